@@ -1,0 +1,203 @@
+// The module qagn._core. qagn/_core.pyi documents it.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <limits>
+#include <tuple>
+
+#include "adjacency.h"
+#include "builder.h"
+#include "coreference.h"
+#include "phrases.h"
+#include "query.h"
+#include "splitter.h"
+
+namespace py = pybind11;
+
+namespace qagn {
+namespace {
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Texts = std::vector<std::string_view>;
+
+// Hands a vector's memory to NumPy.
+template <class T>
+py::array to_array(std::vector<T>&& values, py::ssize_t width = 0) {
+  auto* owned = new std::vector<T>(std::move(values));
+  const py::capsule owner(owned, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
+  const py::ssize_t size = owned->size();
+  return py::array_t<T>(width ? std::vector{size / width, width} : std::vector{size}, owned->data(), owner);
+}
+
+// Views of Python's own UTF-8. The caller holds the strings, which are immutable.
+std::string_view view(py::handle text) {
+  py::ssize_t size;
+  const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (!bytes) throw py::error_already_set();
+  return {bytes, static_cast<size_t>(size)};
+}
+
+Texts views(py::handle texts) {
+  Texts result;
+  result.reserve(py::len(texts));
+  for (const py::handle text : texts.cast<py::tuple>()) result.push_back(view(text));
+  return result;
+}
+
+py::tuple build(const py::list& inputs, int64_t row_budget, bool coreference) {
+  std::vector<Record> records;
+  for (const py::handle item : inputs) {
+    const auto input = item.cast<py::tuple>();
+    records.push_back({view(input[0]), input[1].cast<bool>(), views(input[2]), views(input[3])});
+  }
+  Graphs graphs;
+  std::vector<std::pair<size_t, std::string>> refused;
+  size_t taken = 0;
+  {
+    const py::gil_scoped_release released;
+    for (; taken < records.size() && graphs.node_offsets.back() + graphs.name_offsets.back() < row_budget; ++taken) {
+      try {
+        append_graph(records[taken], coreference, graphs);
+      } catch (const LimitError& error) {
+        refused.emplace_back(taken, error.what());
+      }
+    }
+  }
+  py::dict columns;
+  graphs.for_each_column([&](const char* name, auto& values, int width) { columns[name] = to_array(std::move(values), width); });
+  return py::make_tuple(columns, taken, refused);
+}
+
+template <class Pointer, class Index>
+py::tuple adjacency(const Array<int64_t>& offsets, const Array<int32_t>& document, const Array<int32_t>& entity,
+                    const Array<int32_t>& chain, const Array<uint8_t>& exact, int relation, int64_t most_nodes) {
+  const int64_t* bounds = offsets.data();
+  const py::ssize_t nodes = document.size(), graphs = offsets.size() - 1;
+  if (graphs < 0 || bounds[0] != 0 || bounds[graphs] != nodes || !std::is_sorted(bounds, bounds + graphs + 1) ||
+      entity.size() != nodes || chain.size() != nodes || exact.size() != nodes || relation < 0 || relation >= kRelations)
+    throw py::value_error("the node columns don't fit their offsets");
+  std::vector<Pointer> indptr;
+  std::vector<Index> indices;
+  std::vector<int64_t> edge_offsets{0};
+  {
+    const py::gil_scoped_release released;
+    if (relation == kComplement) {  // nearly every pair, so growing by doubling would copy most of the output
+      size_t pairs = 0;
+      for (py::ssize_t g = 0; g < graphs; ++g)
+        if (const int64_t size = bounds[g + 1] - bounds[g]; size <= std::min<int64_t>(most_nodes, 1 << 14)) pairs += size * size;
+      indices.reserve(pairs);
+    }
+    for (py::ssize_t g = 0; g < graphs; ++g) {
+      const int64_t first = bounds[g], size = bounds[g + 1] - first;
+      if (size <= most_nodes)
+        append_adjacency({static_cast<int32_t>(size), document.data() + first, entity.data() + first,
+                          chain.data() + first, exact.data() + first},
+                         static_cast<Relation>(relation), indptr, indices);
+      edge_offsets.push_back(indices.size());
+    }
+  }
+  return py::make_tuple(to_array(std::move(indptr)), to_array(std::move(indices)), to_array(std::move(edge_offsets)));
+}
+
+py::tuple word_hashes(const py::list& inputs) {
+  Vocabulary vocabulary;
+  Graphs::Hashes hashes;
+  std::vector<int64_t> lengths;
+  for (const std::string_view text : views(inputs))
+    lengths.push_back(append_words(vocabulary.split(text), vocabulary, std::numeric_limits<int32_t>::max(), hashes));
+  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(lengths)));
+}
+
+int64_t name_hash(const py::str& text) {
+  Vocabulary vocabulary;
+  return vocabulary.hash(vocabulary.split(view(text)));
+}
+
+std::vector<std::tuple<int32_t, int32_t, int32_t>> references(const py::str& text) {
+  Vocabulary vocabulary;
+  const Tokens tokens = vocabulary.split(view(text));
+  std::vector<std::tuple<int32_t, int32_t, int32_t>> found;
+  for (const auto& [span, chain] : find_references(tokens, find_topic(tokens, vocabulary), vocabulary))
+    found.emplace_back(tokens[span.begin].start, tokens[span.end - 1].end, chain);
+  return found;
+}
+
+class NameFinder {
+ public:
+  explicit NameFinder(const py::list& names) : phrases_(split_all(views(names))) {}
+
+  int32_t first_alike(int32_t name) const {
+    if (name < 0 || name >= size_) throw py::index_error();
+    return phrases_.first_alike(name);
+  }
+
+  std::vector<std::tuple<int32_t, int32_t, int32_t>> find(const py::str& text) const {
+    const Tokens tokens = vocabulary_.split_known(view(text));
+    std::vector<std::tuple<int32_t, int32_t, int32_t>> found;
+    phrases_.find(tokens, [&](int32_t name, Span span) {
+      found.emplace_back(name, tokens[span.begin].start, tokens[span.end - 1].end);
+    });
+    return found;
+  }
+
+ private:
+  std::vector<Tokens> split_all(const Texts& names) {
+    std::vector<Tokens> split;
+    for (const std::string_view name : names) split.push_back(vocabulary_.split(name));
+    size_ = count(split);
+    return split;
+  }
+
+  Vocabulary vocabulary_;
+  int32_t size_ = 0;
+  Phrases phrases_;
+};
+
+py::list to_list(const std::vector<Piece>& pieces) {
+  py::list list;
+  for (const Piece& piece : pieces) list.append(py::make_tuple(py::bytes(piece.text), piece.line, int{piece.fault}));
+  return list;
+}
+
+}  // namespace
+}  // namespace qagn
+
+PYBIND11_MODULE(_core, module) {
+  using namespace qagn;
+  module.attr("BUILDER_VERSION") = kBuilderVersion;
+  module.attr("SUPPORT_FEATURES") = kSupportFeatures;
+  module.attr("NODE_FEATURES") = kNodeFeatures;
+  module.attr("NAME_FEATURES") = kNameFeatures;
+  module.attr("EVIDENCE_FEATURES") = kEvidenceFeatures;
+  module.attr("NAME_KEYS") = kNameKeys;
+  module.attr("MOST_LEAD_WORDS") = kMostLeadWords;
+  module.attr("MOST_RECORD_BYTES") = kMostRecordBytes;
+  module.attr("MOST_NESTING") = kMostNesting;
+  module.def("build", &build);
+  module.def("narrow_adjacency", &adjacency<int32_t, uint16_t>);
+  module.def("wide_adjacency", &adjacency<int64_t, int32_t>);
+  module.def("word_hashes", &word_hashes);
+  module.def("name_hash", &name_hash);
+  module.def("references", &references);
+  module.def("is_english", [](const py::str& question) { return is_english(view(question)); });
+  py::class_<NameFinder>(module, "NameFinder")
+      .def(py::init<const py::list&>())
+      .def("first_alike", &NameFinder::first_alike)
+      .def("find", &NameFinder::find);
+  py::class_<Splitter>(module, "Splitter")
+      .def(py::init<>())
+      .def("feed",
+           [](Splitter& splitter, std::string_view bytes) {
+             std::vector<Piece> pieces;
+             {
+               const py::gil_scoped_release released;
+               pieces = splitter.feed(bytes);
+             }
+             return to_list(pieces);
+           })
+      .def("finish", [](Splitter& splitter) { return to_list(splitter.finish()); })
+      .def_property_readonly("inside_array", &Splitter::inside_array)
+      .def_property_readonly("line", &Splitter::line);
+}

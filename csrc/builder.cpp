@@ -1,0 +1,172 @@
+#include "builder.h"
+
+#include <algorithm>
+
+#include "structure.h"
+
+namespace qagn {
+namespace {
+
+// Two words before the span, the content word before those, and the word after.
+// Names and numbers stand for their class, since which one it is teaches nothing.
+void append_context(const Passage& passage, int32_t support, Span span, Graphs::Hashes& column) {
+  const Tokens& tokens = passage.supports[support];
+  int32_t cue = span.begin - 3;
+  while (cue >= 0 && span.begin - cue < 8 && (!tokens[cue].is_content() || tokens[cue].capital)) --cue;
+  uint64_t slot = 0;
+  for (const int32_t i : {span.begin - 1, span.begin - 2, cue, span.end}) {
+    uint64_t word = 0;
+    if (i >= 0 && i < count(tokens)) {
+      const bool name = tokens[i].capital && !tokens[i].is(kFunction | kClassNoun);
+      word = name ? 1 : passage.vocabulary[tokens[i]].spelling.is_numeric() ? 2 : passage.vocabulary[tokens[i]].hash;
+    }
+    column.push_back(combine(++slot, word));
+  }
+}
+
+void append_characters(const Tokens& tokens, Span span, Graphs::Indices& column) {
+  column.push_back(span.size() ? tokens[span.begin].start : 0);
+  column.push_back(span.size() ? tokens[span.end - 1].end : 0);
+}
+
+void append_supports(const Passage& passage, const std::vector<Link>& links, const Routes& routes, Graphs& out) {
+  for (int32_t support = 0; support < count(passage.supports); ++support) {
+    const Route& route = routes.to[support];
+    out.support_parent.push_back(route.last ? route.last->source : -1);
+    append_characters(passage.supports[support], passage.topics[support].span, out.support_topic);
+    if (route.last) {
+      append_characters(passage.supports[route.last->source], route.last->anchor, out.support_anchor);
+      append_context(passage, routes.home, route.first->anchor, out.support_context);
+    } else {
+      out.support_anchor.insert(out.support_anchor.end(), 2, 0);
+      out.support_context.insert(out.support_context.end(), kContextWords, 0);
+    }
+  }
+  for (const Link& link : links) {
+    if (link.strength < kSureLink) continue;
+    out.link_source.push_back(link.source);
+    out.link_target.push_back(link.target);
+    out.link_strength.push_back(static_cast<uint8_t>(std::min(link.strength, 1.0f) * 255));
+  }
+}
+
+void append_nodes(const Passage& passage, const Mentions& mentions, Graphs& out) {
+  const size_t first_cell = out.cell_entity.size(), first_chain = out.chain_size.size();
+  out.chain_size.resize(first_chain + mentions.chains);
+  std::vector<int32_t> cell_of(passage.names.size() + 1, -1);  // by entity + 1; 0 serves the inexact nodes
+  for (const Mention& node : mentions.nodes) {
+    const int32_t group = node.exact ? node.entity : -1;
+    int32_t& cell = cell_of[group + 1];
+    if (cell < 0 || out.cell_document[first_cell + cell] != node.support) {
+      cell = static_cast<int32_t>(out.cell_entity.size() - first_cell);
+      out.cell_document.push_back(node.support);
+      out.cell_entity.push_back(group);
+    }
+    if (node.chain >= 0) ++out.chain_size[first_chain + node.chain];
+    const Tokens& tokens = passage.supports[node.support];
+    out.node_document.push_back(node.support);
+    out.node_entity.push_back(node.entity);
+    out.node_exact.push_back(node.exact);
+    out.node_chain.push_back(node.chain);
+    out.node_cell.push_back(cell);
+    out.node_position.push_back(node.span.begin);
+    out.node_start.push_back(tokens[node.span.begin].start);
+    out.node_end.push_back(tokens[node.span.end - 1].end);
+    append_context(passage, node.support, node.span, out.node_context);
+  }
+}
+
+// Which of an entity's spellings is given as the answer. The rule ignores their order: the shortest, then the
+// last in byte order, which is the one without stray spaces, in lower case.
+bool is_tidier(std::string_view a, std::string_view b) { return a.size() != b.size() ? a.size() < b.size() : a > b; }
+
+void append_names(const Record& record, const Passage& passage, const Phrases& names, Graphs& out) {
+  const Vocabulary& vocabulary = passage.vocabulary;
+  const int32_t candidates = count(record.candidates);
+  std::vector<int32_t> leader(candidates);
+  for (int32_t n = 0; n < candidates; ++n) {
+    const int32_t entity = names.first_alike(n);
+    if (entity == n || is_tidier(record.candidates[n], record.candidates[leader[entity]])) leader[entity] = n;
+  }
+  const uint64_t relation = vocabulary.hash(passage.relation);
+  for (int32_t n = 0; n <= candidates; ++n) {
+    const Tokens& name = passage.names[n];
+    const uint64_t whole = vocabulary.hash(name);
+    const uint64_t first = name.empty() ? 0 : vocabulary[name.front()].hash;
+    const uint64_t last = name.empty() ? 0 : vocabulary[name.back()].hash;
+    out.name_entity.push_back(names.first_alike(n));
+    out.name_leads.push_back(n < candidates && leader[names.first_alike(n)] == n);
+    out.name_length.push_back(append_words(name, vocabulary, kMostNameWords, out.word_hashes));
+    for (const uint64_t key : {whole, combine(relation, whole), combine(relation + 1, first), combine(relation + 2, last)})
+      out.name_keys.push_back(key);
+  }
+}
+
+// The distinct content words that open the home, which say what kind of thing the subject is.
+void append_lead(const Passage& passage, int32_t home, Graphs& out) {
+  if (home < 0) return;
+  Tokens lead;
+  for (const Token& token : passage.supports[home]) {
+    if (count(lead) == kMostLeadWords) break;
+    const auto same_word = [&](const Token& other) { return other.word == token.word; };
+    if (token.is_content() && !token.is(kCalendar) && !passage.vocabulary[token].spelling.is_numeric() &&
+        std::none_of(lead.begin(), lead.end(), same_word))
+      lead.push_back(token);
+  }
+  append_words(lead, passage.vocabulary, kMostLeadWords, out.lead_hashes);
+}
+
+// The subject and the set of candidates identify a question, however it is worded and whatever its supports.
+uint64_t fingerprint(const Passage& passage, const Phrases& names) {
+  uint64_t candidates = 0;
+  for (int32_t n = 0; n + 1 < count(passage.names); ++n)
+    if (names.first_alike(n) == n) candidates += passage.vocabulary.hash(passage.names[n]);
+  return combine(passage.vocabulary.hash(passage.subject()), candidates);
+}
+
+}  // namespace
+
+int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t most, Graphs::Hashes& column) {
+  int32_t appended = 0;
+  for (const Token& token : tokens) {
+    if (appended == most) break;
+    if (token.is(kPunctuation)) continue;
+    column.push_back(vocabulary[token].hash);
+    for (const uint64_t subword : vocabulary[token].spelling.subwords()) column.push_back(subword);
+    ++appended;
+  }
+  return appended;
+}
+
+void append_graph(const Record& record, bool coreference, Graphs& out) {
+  const Passage passage(record);
+  const Phrases names(passage.names);
+  const Mentions mentions = find_mentions(passage, names, coreference);
+  const int32_t subject = names.first_alike(count(record.candidates));
+  const std::vector<Link> links = find_links(passage);
+  const Routes routes = find_routes(passage, links, mentions.nodes, subject);
+
+  const int32_t relation_length = append_words(passage.relation, passage.vocabulary, kMostQueryWords, out.query_hashes);
+  append_words(passage.subject(), passage.vocabulary, kMostQueryWords - relation_length, out.query_hashes);
+  out.record_relation_length.push_back(relation_length);
+  out.record_subject.push_back(subject);
+  out.record_home.push_back(routes.home);
+  out.record_fingerprint.push_back(fingerprint(passage, names));
+  append_supports(passage, links, routes, out);
+  append_nodes(passage, mentions, out);
+  append_names(record, passage, names, out);
+  append_lead(passage, routes.home, out);
+  append_features(passage, names, mentions.nodes, links, routes, out);
+
+  out.support_offsets.push_back(out.support_parent.size());
+  out.link_offsets.push_back(out.link_source.size());
+  out.name_offsets.push_back(out.name_entity.size());
+  out.node_offsets.push_back(out.node_entity.size());
+  out.cell_offsets.push_back(out.cell_entity.size());
+  out.chain_offsets.push_back(out.chain_size.size());
+  out.query_offsets.push_back(out.query_hashes.size() / kWordHashes);
+  out.word_offsets.push_back(out.word_hashes.size() / kWordHashes);
+  out.lead_offsets.push_back(out.lead_hashes.size() / kWordHashes);
+}
+
+}  // namespace qagn

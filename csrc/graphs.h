@@ -1,0 +1,98 @@
+// A batch of graphs as flat columns. docs/store.md describes each one.
+//
+// A column's name starts with its level, and record r owns rows offsets[r] to offsets[r + 1] of that level.
+// Indices count from the start of their own record, so batches can be cut and joined without renumbering.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "spelling.h"
+
+namespace qagn {
+
+// Raise it whenever any column changes for any input, then retrain the bundled models.
+constexpr int kBuilderVersion = 1;
+
+constexpr int kSupportFeatures = 24, kNodeFeatures = 24, kNameFeatures = 12, kEvidenceFeatures = 32;
+constexpr int kContextWords = 4, kNameKeys = 4, kWordHashes = 1 + kSubwords;
+constexpr int kMostQueryWords = 32, kMostNameWords = 12, kMostLeadWords = 24;
+
+struct Graphs {
+  using Offsets = std::vector<int64_t>;
+  using Hashes = std::vector<int64_t>;  // signed, since torch has few unsigned operations
+  using Indices = std::vector<int32_t>;
+  using Bytes = std::vector<uint8_t>;
+
+  Offsets support_offsets{0}, link_offsets{0}, name_offsets{0}, node_offsets{0}, cell_offsets{0}, chain_offsets{0},
+      query_offsets{0}, word_offsets{0}, lead_offsets{0};
+  Indices record_subject, record_home, record_relation_length;
+  Hashes record_fingerprint;
+  Indices support_parent, support_anchor, support_topic;
+  Bytes support_features;
+  Hashes support_context;
+  Indices link_source, link_target;
+  Bytes link_strength;
+  Indices name_entity, name_length;
+  Bytes name_leads, name_features, name_evidence;
+  Hashes name_keys;
+  Indices node_document, node_entity, node_chain, node_cell, node_position, node_start, node_end;
+  Bytes node_exact, node_features;
+  Hashes node_context;
+  Indices cell_document, cell_entity, chain_size;
+  Hashes query_hashes, word_hashes, lead_hashes;
+
+  int64_t size() const { return static_cast<int64_t>(record_subject.size()); }
+
+  // Calls visit(name, values, width) for each column. A width of 0 marks one dimension.
+  template <class Visit>
+  void for_each_column(Visit&& visit) {
+#define QAGN_COLUMN(name, width) visit(#name, name, width)
+    QAGN_COLUMN(support_offsets, 0);
+    QAGN_COLUMN(link_offsets, 0);
+    QAGN_COLUMN(name_offsets, 0);
+    QAGN_COLUMN(node_offsets, 0);
+    QAGN_COLUMN(cell_offsets, 0);
+    QAGN_COLUMN(chain_offsets, 0);
+    QAGN_COLUMN(query_offsets, 0);
+    QAGN_COLUMN(word_offsets, 0);
+    QAGN_COLUMN(lead_offsets, 0);
+    QAGN_COLUMN(record_subject, 0);
+    QAGN_COLUMN(record_home, 0);
+    QAGN_COLUMN(record_relation_length, 0);
+    QAGN_COLUMN(record_fingerprint, 0);
+    QAGN_COLUMN(support_parent, 0);
+    QAGN_COLUMN(support_anchor, 2);
+    QAGN_COLUMN(support_topic, 2);
+    QAGN_COLUMN(support_features, kSupportFeatures);
+    QAGN_COLUMN(support_context, kContextWords);
+    QAGN_COLUMN(link_source, 0);
+    QAGN_COLUMN(link_target, 0);
+    QAGN_COLUMN(link_strength, 0);
+    QAGN_COLUMN(name_entity, 0);
+    QAGN_COLUMN(name_length, 0);
+    QAGN_COLUMN(name_leads, 0);
+    QAGN_COLUMN(name_features, kNameFeatures);
+    QAGN_COLUMN(name_evidence, kEvidenceFeatures);
+    QAGN_COLUMN(name_keys, kNameKeys);
+    QAGN_COLUMN(node_document, 0);
+    QAGN_COLUMN(node_entity, 0);
+    QAGN_COLUMN(node_chain, 0);
+    QAGN_COLUMN(node_cell, 0);
+    QAGN_COLUMN(node_position, 0);
+    QAGN_COLUMN(node_start, 0);
+    QAGN_COLUMN(node_end, 0);
+    QAGN_COLUMN(node_exact, 0);
+    QAGN_COLUMN(node_features, kNodeFeatures);
+    QAGN_COLUMN(node_context, kContextWords);
+    QAGN_COLUMN(cell_document, 0);
+    QAGN_COLUMN(cell_entity, 0);
+    QAGN_COLUMN(chain_size, 0);
+    QAGN_COLUMN(query_hashes, kWordHashes);
+    QAGN_COLUMN(word_hashes, kWordHashes);
+    QAGN_COLUMN(lead_hashes, kWordHashes);
+#undef QAGN_COLUMN
+  }
+};
+
+}  // namespace qagn

@@ -1,0 +1,62 @@
+"""The C++ core in csrc/. Text offsets count code points, as Python's do."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+BUILDER_VERSION: int
+SUPPORT_FEATURES: int
+NODE_FEATURES: int
+NAME_FEATURES: int
+EVIDENCE_FEATURES: int
+NAME_KEYS: int
+MOST_LEAD_WORDS: int
+MOST_RECORD_BYTES: int
+MOST_NESTING: int
+
+_Array = NDArray[Any]
+
+def build(
+    records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...]]], row_budget: int, coreference: bool, /
+) -> tuple[dict[str, _Array], int, list[tuple[int, str]]]:
+    """Build (query, is_question, candidates, supports) records, without the GIL, until nodes and names fill the budget.
+
+    Returns the columns, how many records were taken, and the index and cause of each that is past a limit.
+    """
+
+def narrow_adjacency(
+    offsets: _Array, document: _Array, entity: _Array, chain: _Array, exact: _Array, relation: int, most_nodes: int, /
+) -> tuple[_Array, _Array, _Array]:
+    """indptr (int32), indices (uint16) and edge offsets of one relation, for the graphs of at most `most_nodes`."""
+
+def wide_adjacency(
+    offsets: _Array, document: _Array, entity: _Array, chain: _Array, exact: _Array, relation: int, most_nodes: int, /
+) -> tuple[_Array, _Array, _Array]:
+    """As narrow_adjacency, with int64 indptr and int32 indices."""
+
+def word_hashes(texts: list[str], /) -> tuple[_Array, _Array]:
+    """The [words, 5] word and subword hashes of all the texts, and how many words each has."""
+
+def name_hash(text: str, /) -> int:
+    """Equal for names that differ only in case, accents or spacing."""
+
+def references(text: str, /) -> list[tuple[int, int, int]]:
+    """The start, end and chain of every name, and of every phrase that the rules tie to one."""
+
+def is_english(question: str, /) -> bool:
+    """False where a `question` is really a query."""
+
+class NameFinder:
+    def __init__(self, names: list[str], /) -> None: ...
+    def first_alike(self, name: int, /) -> int: ...
+    def find(self, text: str, /) -> list[tuple[int, int, int]]:
+        """The name (the first of those alike), start and end of every mention, by end and then longest first."""
+
+class Splitter:
+    def feed(self, data: bytes, /) -> list[tuple[bytes, int, int]]:
+        """The text, line and fault (0 none, 1 too large, 2 too deep) of each record that these bytes complete."""
+    def finish(self) -> list[tuple[bytes, int, int]]: ...
+    @property
+    def inside_array(self) -> bool: ...
+    @property
+    def line(self) -> int: ...

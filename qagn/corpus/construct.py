@@ -1,0 +1,82 @@
+"""Constructs training questions from a corpus and facts, as WikiHop was (Welbl et al. 2018)."""
+
+import itertools
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qagn.corpus.facts import Fact
+from qagn.corpus.gather import Gatherer, KnownObjects
+from qagn.corpus.index import Corpus, Document
+from qagn.corpus.titles import plain_title, sentence_starts
+from qagn.records.record import Record
+
+_MOST_SUPPORTS, _MOST_CANDIDATES = 64, 100  # WikiHop's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Construction:
+    per_answer: int = 100  # the most questions with one relation and answer
+    per_relation: int = 10_000
+    direct: float = 0.1  # the share of facts stated in the subject's own text that are asked as they stand
+    sentences: int = 4  # the subject's text is cut to at most this many, as most articles are stubs; 0 keeps all
+    rounds: int = 1  # how many questions one fact may give, each with its own cut and links
+    seed: int = 0
+
+
+def construct(
+    corpus: Corpus, facts: Sequence[Fact], settings: Construction, like: Iterable[Record] = ()
+) -> Iterator[dict[str, Any]]:
+    """Questions in a random order. The candidates of the real questions in `like` join the distractors."""
+    offered = [(record.query.split()[0], name) for record in like for name in record.names]
+    objects = KnownObjects([*((fact.relation, fact.object) for fact in facts), *offered])
+    gatherer = Gatherer(corpus, objects.mentioned_in)
+    true_objects = defaultdict(set)
+    for fact in facts:
+        true_objects[fact.subject, fact.relation].add(objects.numbers[fact.object])
+
+    generator = random.Random(settings.seed)
+    asked: Counter[object] = Counter()
+    made = set()
+    for fact in itertools.chain.from_iterable(generator.sample(facts, len(facts)) for _ in range(settings.rounds)):
+        subject, relation, answer = fact.subject, fact.relation, objects.numbers[fact.object]
+        if asked[relation] >= settings.per_relation or asked[relation, answer] >= settings.per_answer:
+            continue
+        if (number := corpus.find(subject)) is None:
+            continue
+        home = corpus.document(number)
+        may_state = generator.random() < settings.direct
+        home = _cut(home, generator.randint(1, settings.sentences) if settings.sentences else None)
+        if not may_state and answer in objects.mentioned_in(home.text):
+            continue
+        supports, candidates = gatherer.gather(
+            home, objects.of_relation[relation], most_supports=_MOST_SUPPORTS, links_followed=generator.randint(2, 12)
+        )
+        others = true_objects[subject, relation] - {answer}
+        candidates = [candidate for candidate in candidates if candidate not in others]
+        key = (subject, relation, answer, len(home.text))
+        if answer not in candidates or not 2 <= len(candidates) <= _MOST_CANDIDATES or key in made:
+            continue
+        made.add(key)
+        asked.update([relation, (relation, answer)])
+        yield {
+            "id": f"constructed_{len(made)}",
+            "query": f"{relation} {plain_title(subject)[0].lower()}",
+            "candidates": sorted(objects.names[candidate].lower() for candidate in candidates),
+            "answer": objects.names[answer].lower(),
+            "supports": [support.text for support in generator.sample(supports, len(supports))],
+            "constructed": True,
+        }
+
+
+def _cut(document: Document, sentences: int | None) -> Document:
+    starts = sentence_starts(document.text)
+    if sentences is None or sentences >= len(starts):
+        return document
+    end = starts[sentences]
+    kept = sum(anchor < end for anchor in document.anchors)
+    return document._replace(
+        text=document.text[:end].rstrip(), links=document.links[:kept], anchors=document.anchors[:kept]
+    )

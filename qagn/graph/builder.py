@@ -1,0 +1,44 @@
+"""The Python face of the C++ builder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from qagn import _core
+from qagn.errors import RecordError
+from qagn.graph.graphs import Graphs
+from qagn.graph.normalisers import normalisers
+from qagn.records.record import Record, Refusal
+
+# Nodes and names in a batch. The record that crosses it is the batch's last, so one of any size fits.
+NODE_BUDGET = 20_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Entries in input order, and a graph for each that is a Record."""
+
+    entries: Sequence[Record | Refusal]
+    graphs: Graphs
+
+    @property
+    def records(self) -> list[Record]:
+        return [entry for entry in self.entries if isinstance(entry, Record)]
+
+
+def build_batches(
+    entries: Sequence[Record | Refusal], *, node_budget: int = NODE_BUDGET, coreference: bool = True
+) -> Iterator[Batch]:
+    """Graphs with their normalisers and no edges. A record past a limit becomes a Refusal."""
+    rest = list(entries)
+    while rest:
+        places = [(place, entry) for place, entry in enumerate(rest) if isinstance(entry, Record)]
+        inputs = [(record.query, record.is_question, record.names, record.supports) for _, record in places]
+        columns, taken, refused = _core.build(inputs, node_budget, coreference)
+        for index, cause in refused:
+            place, record = places[index]
+            rest[place] = record.refuse(RecordError("too_large", cause))
+        graphs = Graphs(columns)
+        columns["node_normalisers"] = normalisers(graphs)
+        end = places[taken][0] if taken < len(places) else len(rest)
+        yield Batch(rest[:end], graphs)
+        rest = rest[end:]

@@ -1,0 +1,49 @@
+"""Parquet in and out, through the `parquet` extra."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from qagn.errors import InputError, import_extra
+from qagn.records.entries import ENCODER, Entry
+
+_ROWS_READ, _ROWS_WRITTEN = 96, 16_384
+
+
+def read_parquet(path: Path, name: str) -> Iterator[list[Entry]]:
+    """An entry's line is its row, counted from 1."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    rows = itertools.count(1)
+    try:
+        with path.open("rb") as file:
+            for batch in parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False).iter_batches(_ROWS_READ):
+                yield [Entry(fields, next(rows), 0, name) for fields in batch.to_pylist()]
+    except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{name}: the Parquet file is cut off or damaged ({error})") from error
+
+
+def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], path: Path) -> None:
+    """One schema whatever the rows hold: a value that may be of any JSON type is written as text."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    text, integer, number = arrow.string(), arrow.int64(), arrow.float64()
+    ranked = arrow.struct({"candidate": text, "probability": number})
+    span = arrow.struct({"support": integer, "start": integer, "end": integer, "text": text, "title": text})
+    columns = {"id": text, "answer": text, "probability": number, "ranking": arrow.list_(ranked)}
+    columns |= {"seen_in_training": arrow.bool_(), "evidence": arrow.list_(span)}
+    columns |= {"file": text, "line": integer, "code": text, "error": text, "kept": arrow.map_(text, text)}
+    schema = arrow.schema(columns)
+
+    def typed(row: dict[str, Any]) -> dict[str, Any]:
+        ranking = [{**entry, "candidate": _text(entry["candidate"])} for entry in row.get("ranking", ())]
+        as_text = {"id": _text(row["id"]), "answer": _text(row.get("answer")), "ranking": ranking or None}
+        return {**row, **as_text, "kept": {field: _text(row[field]) for field in kept if field in row}}
+
+    rows = map(typed, rows)
+    with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
+        while batch := list(itertools.islice(rows, _ROWS_WRITTEN)):
+            writer.write_table(arrow.Table.from_pylist(batch, schema))
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else ENCODER.encode(value).decode()

@@ -1,0 +1,167 @@
+"""The one reader of record files: JSON Lines, JSON arrays, either gzipped, standard input, and Parquet."""
+
+import contextlib
+import gzip
+import io
+import json
+import os
+import select
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, cast
+
+from qagn import _core
+from qagn.errors import InputError, RecordError
+from qagn.records.entries import Entry
+from qagn.records.parquet import read_parquet
+from qagn.records.record import Record, Refusal
+
+StrPath = str | os.PathLike[str]
+STDIN = "-"
+
+# About a hundred WikiHop records: enough to spread the cost of a call, few enough to stay in cache.
+CHUNK_BYTES = 768 << 10
+CHUNK_RECORDS = 512
+
+
+def display_name(path: StrPath) -> str:
+    """The path as text that can be written anywhere, whatever the locale made of its bytes."""
+    return "<stdin>" if path == STDIN else os.fsencode(path).decode(errors="replace")
+
+
+def starts_with(path: StrPath, magic: bytes) -> bool:
+    """False for a pipe, which looking would use up."""
+    if path == STDIN or not os.path.isfile(path):
+        return False
+    with open_bytes(path) as file:
+        return file.read(len(magic)) == magic
+
+
+def require_readable(paths: Iterable[StrPath]) -> None:
+    """Fail before the work starts, and not hours into it."""
+    for path in paths:
+        if path != STDIN and not os.access(path, os.R_OK):
+            cause = "permission denied" if os.path.exists(path) else "no such file"
+            raise InputError(f"{display_name(path)}: {cause}")
+
+
+def file_states(paths: Iterable[StrPath]) -> list[tuple[str, int, int, int]] | None:
+    """Differs once any of the files, or of the files in the folders, has changed. None if one is a pipe."""
+    states = []
+    for path in paths:
+        if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path)):
+            return None
+        for file in sorted(Path(path).rglob("*")) if os.path.isdir(path) else [Path(path)]:
+            if file.is_file():
+                status = file.stat()
+                states.append((display_name(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return states
+
+
+def open_bytes(path: StrPath) -> io.BufferedReader:
+    try:
+        return open(0, "rb", closefd=False) if path == STDIN else open(path, "rb")
+    except OSError as error:
+        raise InputError(f"{display_name(path)}: {error.strerror}") from error
+
+
+@contextlib.contextmanager
+def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedReader]:
+    """The file's bytes, through gzip where it is gzipped, whatever its extension."""
+    try:
+        yield cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name}: the gzip data is cut off or damaged ({error}); copy the file again") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error
+
+
+def read_chunks(path: StrPath) -> Iterator[list[Entry]]:
+    """A file's entries, in chunks. What came before a fault in the file is yielded before the fault is raised."""
+    if os.path.isdir(path) or starts_with(path, b"PAR1"):
+        for file in parquet_files(Path(path)):
+            yield from read_parquet(file, display_name(file))
+        return
+    chunk: list[Entry] = []
+    size = 0
+    try:
+        for entry in _read_json(path):
+            if entry is not None:
+                chunk.append(entry)
+                size += len(entry.content)
+            if chunk and (entry is None or size >= CHUNK_BYTES or len(chunk) >= CHUNK_RECORDS):
+                yield chunk
+                chunk, size = [], 0
+    except InputError:
+        if chunk:
+            yield chunk
+        raise
+    if chunk:
+        yield chunk
+
+
+def read_entries(path: StrPath) -> Iterator[Entry]:
+    for chunk in read_chunks(path):
+        yield from chunk
+
+
+def read_records(path: StrPath) -> Iterator[Record | Refusal]:
+    return map(Entry.parse, read_entries(path))
+
+
+def read_objects(path: StrPath) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each JSON object and its "file:line", for files in which any bad entry spoils the whole."""
+    for entry in read_entries(path):
+        place = f"{entry.file}:{entry.line}"
+        try:
+            value = entry.decode()
+        except RecordError as error:
+            raise InputError(f"{place}: {error}") from None
+        if not isinstance(value, dict):
+            raise InputError(f"{place}: expected a JSON object")
+        yield value, place
+
+
+def parquet_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # Spark and Hive keep their unfinished files under names that start with "_" or ".".
+    files = [f for f in path.rglob("*.parquet") if not any(part[0] in "._" for part in f.relative_to(path).parts)]
+    if not files:
+        raise InputError(f"{display_name(path)}: is a folder with no .parquet file; name the files to read")
+    return sorted(file for file in files if file.is_file())
+
+
+def _read_json(path: StrPath) -> Iterator[Entry | None]:
+    """Yields None whenever the next read would wait, so that a slow pipe's records aren't held back."""
+    name, splitter = display_name(path), _core.Splitter()
+    with open_bytes(path) as file, decompressed(file, name) as stream:
+        seekable = file.seekable()
+        block = stream.read1(CHUNK_BYTES)
+        _require_json(block, name)
+        while block:
+            for piece in splitter.feed(block):
+                yield Entry(*piece, name)
+            if not seekable and _would_wait(file):
+                yield None
+            block = stream.read1(CHUNK_BYTES)
+    if splitter.inside_array:
+        raise InputError(f"{name}:{splitter.line}: the JSON array is cut off: the file ends before its closing ]")
+    for piece in splitter.finish():
+        yield Entry(*piece, name)
+
+
+def _would_wait(pipe: io.BufferedReader) -> bool:
+    return os.name == "nt" or not select.select([pipe], [], [], 0.01)[0]  # Windows can't poll a pipe
+
+
+def _require_json(head: bytes, name: str) -> None:
+    encoding = json.detect_encoding(head)
+    lines = head.removeprefix(b"\xef\xbb\xbf").splitlines()
+    if not encoding.startswith("utf-8") and (head[:1] in b"\xff\xfe" or head[:4].strip(b"\0")[:1] in b"{[\r\n "):
+        raise InputError(f"{name}:1: the file is {encoding.upper()}, not UTF-8; save it as UTF-8")
+    starts = {line.lstrip()[:1] for line in lines} - {b""}
+    binary = b"\0" in head[:64] and head.lstrip()[:1] not in b"{[\xef"
+    if len(head) > 3 and (binary or (starts and not starts & {b"{", b"["})):
+        raise InputError(f"{name}:1: the file is not JSON; expected one JSON object a line, or a JSON array of them")
