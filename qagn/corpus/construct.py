@@ -20,7 +20,8 @@ _MOST_SUPPORTS, _MOST_CANDIDATES = 64, 100  # WikiHop's
 class Construction:
     per_answer: int = 100  # the most questions with one relation and answer
     per_relation: int = 10_000
-    direct: float = 0.1  # the share of facts stated in the subject's own text that are asked as they stand
+    direct: float = 0.02  # the share of facts stated in the subject's own text that are asked as they stand
+    hide: bool = True  # the others are asked with the object deleted from that text; if false, they are skipped
     sentences: int = 4  # the subject's text is cut to at most this many, as most articles are stubs; 0 keeps all
     rounds: int = 1  # how many questions one fact may give, each with its own cut and links
     seed: int = 0
@@ -38,6 +39,11 @@ def construct(
         true_objects[fact.subject, fact.relation].add(objects.numbers[fact.object])
 
     generator = random.Random(settings.seed)
+    # Each question sees a part of the objects, so that some have few distractors and others many.
+    pools = {
+        relation: [frozenset(generator.sample(sorted(pool), round(share * len(pool)))) for share in (0.3, 0.5, 0.7, 1)]
+        for relation, pool in objects.of_relation.items()
+    }
     asked: Counter[object] = Counter()
     made = set()
     for fact in itertools.chain.from_iterable(generator.sample(facts, len(facts)) for _ in range(settings.rounds)):
@@ -46,13 +52,18 @@ def construct(
             continue
         if (number := corpus.find(subject)) is None:
             continue
-        home = corpus.document(number)
-        may_state = generator.random() < settings.direct
-        home = _cut(home, generator.randint(1, settings.sentences) if settings.sentences else None)
-        if not may_state and answer in objects.mentioned_in(home.text):
-            continue
+        home = _cut(corpus.document(number), generator.randint(1, settings.sentences) if settings.sentences else None)
+        hidden = False
+        if spans := objects.spans_of(answer, home.text):
+            if generator.random() >= settings.direct:
+                if not settings.hide or spans[0][0] < len(plain_title(subject)[0]):
+                    continue
+                home, hidden = _without(home, spans), True
         supports, candidates = gatherer.gather(
-            home, objects.of_relation[relation], most_supports=_MOST_SUPPORTS, links_followed=generator.randint(2, 12)
+            home,
+            generator.choice(pools[relation]) | {answer},
+            most_supports=generator.randint(12, _MOST_SUPPORTS),
+            links_followed=generator.randint(2, 12),
         )
         others = true_objects[subject, relation] - {answer}
         candidates = [candidate for candidate in candidates if candidate not in others]
@@ -68,6 +79,7 @@ def construct(
             "answer": objects.names[answer].lower(),
             "supports": [support.text for support in generator.sample(supports, len(supports))],
             "constructed": True,
+"hidden": hidden,
         }
 
 
@@ -80,3 +92,15 @@ def _cut(document: Document, sentences: int | None) -> Document:
     return document._replace(
         text=document.text[:end].rstrip(), links=document.links[:kept], anchors=document.anchors[:kept]
     )
+
+
+def _without(document: Document, spans: list[tuple[int, int]]) -> Document:
+    """The document less these spans, and less the links that start in them."""
+    kept = [
+        link
+        for link, anchor in zip(document.links, document.anchors, strict=True)
+        if not any(start <= anchor < end for start, end in spans)
+    ]
+    bounds = [0, *itertools.chain.from_iterable(spans), len(document.text)]
+    text = "".join(document.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    return document._replace(text=text, links=kept, anchors=[])

@@ -24,6 +24,9 @@ class KnownObjects:
         for relation, name in pairs:
             self.of_relation[relation].add(self.numbers[name])
 
+    def spans_of(self, number: int, text: str) -> list[tuple[int, int]]:
+        return [(start, end) for name, start, end in self._finder.find(text) if name == number]
+
     def mentioned_in(self, text: str) -> frozenset[int]:
         return frozenset([name for name, _, _ in self._finder.find(text)])
 

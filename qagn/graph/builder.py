@@ -24,6 +24,11 @@ class Batch:
     def records(self) -> list[Record]:
         return [entry for entry in self.entries if isinstance(entry, Record)]
 
+    def halves(self) -> tuple["Batch", "Batch"]:
+        first, second = self.entries[: len(self.entries) // 2], self.entries[len(self.entries) // 2 :]
+        cut = sum(isinstance(entry, Record) for entry in first)
+        return Batch(first, self.graphs.slice(0, cut)), Batch(second, self.graphs.slice(cut, len(self.graphs)))
+
 
 def build_batches(
     entries: Sequence[Record | Refusal], *, node_budget: int = NODE_BUDGET, coreference: bool = True

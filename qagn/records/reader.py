@@ -78,7 +78,10 @@ def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedRead
 
 
 def read_chunks(path: StrPath) -> Iterator[list[Entry]]:
-    """A file's entries, in chunks. What came before a fault in the file is yielded before the fault is raised."""
+    """A file's entries, in chunks. What came before a fault in the file is yielded before the fault is raised.
+
+    An empty chunk says that the next read may wait, so that work on a slow pipe's records isn't held back.
+    """
     if os.path.isdir(path) or starts_with(path, b"PAR1"):
         for file in parquet_files(Path(path)):
             yield from read_parquet(file, display_name(file))
@@ -93,6 +96,8 @@ def read_chunks(path: StrPath) -> Iterator[list[Entry]]:
             if chunk and (entry is None or size >= CHUNK_BYTES or len(chunk) >= CHUNK_RECORDS):
                 yield chunk
                 chunk, size = [], 0
+            if entry is None:
+                yield []
     except InputError:
         if chunk:
             yield chunk
@@ -134,8 +139,10 @@ def parquet_files(path: Path) -> list[Path]:
 
 
 def _read_json(path: StrPath) -> Iterator[Entry | None]:
-    """Yields None whenever the next read would wait, so that a slow pipe's records aren't held back."""
+    """Yields None whenever the next read may wait."""
     name, splitter = display_name(path), _core.Splitter()
+    if not os.path.isfile(path):
+        yield None
     with open_bytes(path) as file, decompressed(file, name) as stream:
         seekable = file.seekable()
         block = stream.read1(CHUNK_BYTES)

@@ -1,0 +1,3 @@
+from qagn.cli.main import main
+
+main()

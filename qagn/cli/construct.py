@@ -1,0 +1,48 @@
+"""Construct training questions from a corpus and facts, as WikiHop was."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from qagn.cli.options import add_seed, positive
+from qagn.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--corpus", required=True, help="JSON Lines of title and text, or a folder of text files")
+    add("--facts", required=True, help="CSV or TSV, with the columns subject, relation and object")
+    add("-o", "--output", metavar="FILE", help="default: stdout")
+    add("--per-answer", type=positive, default=100, metavar="N", help="the most questions with one answer; default: 100")
+    add("--per-relation", type=positive, default=10_000, metavar="N", help="the most with one relation; default: 10000")
+    add_seed(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from qagn.cli.terminal import Terminal
+    from qagn.corpus.construct import Construction, construct
+    from qagn.corpus.facts import read_facts
+    from qagn.corpus.index import Corpus
+    from qagn.records.atomic import check_output
+    from qagn.records.writer import write_records
+
+    if options.output:
+        check_output(options.output, [options.corpus, options.facts])
+    facts, corpus = read_facts(options.facts), Corpus(options.corpus)
+    settings = Construction(per_answer=options.per_answer, per_relation=options.per_relation, seed=options.seed)
+
+    def questions() -> Iterator[dict[str, Any]]:
+        done = 0
+        for done, question in enumerate(construct(corpus, facts, settings), 1):
+            terminal.advance(done)
+            yield question
+        if not done:
+            raise InputError(
+                f"{options.facts}: no fact gives a question; its subject must be a title in the corpus, and its object "
+                "and another of the relation's must be mentioned within two links of that document"
+            )
+
+    with Terminal("questions") as terminal:
+        count = write_records(questions(), options.output)
+    terminal.note(f"{count:,} questions from {len(facts):,} facts")
+    return 0

@@ -1,0 +1,65 @@
+"""The `qagn` and `qagn-predict` commands."""
+
+import argparse
+import contextlib
+import importlib
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import NoReturn
+
+from qagn import __version__
+from qagn.errors import QagnError
+
+COMMANDS = ("predict", "build", "construct", "train", "export", "evaluate", "mask")
+FAILED = 2
+READER_GONE = 141  # what a shell reports for a program that SIGPIPE ended
+
+
+def run(arguments: Sequence[str], *, only: str | None = None) -> int:
+    """The exit status. `only` names the command, which `arguments` then leave out."""
+    parser = argparse.ArgumentParser("qagn" + (f"-{only}" if only else ""), description="Multi-hop question answering.")
+    parser.add_argument("--version", action="version", version=f"qagn {__version__}")
+    commands = None if only else parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in [only] if only else COMMANDS:
+        module = importlib.import_module(f"qagn.cli.{name}")
+        command = parser if commands is None else commands.add_parser(name, help=str(module.__doc__).partition("\n")[0])
+        command.description = module.__doc__
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_intermixed_args(arguments) if only else parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        return READER_GONE
+    except (QagnError, KeyboardInterrupt, MemoryError) as error:
+        fallback = "out of memory" if isinstance(error, MemoryError) else "interrupted; run it again to go on"
+        message = str(error) if isinstance(error, QagnError) else fallback
+        print(f"{parser.prog}: {'; '.join([message, *getattr(error, '__notes__', [])])}", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()  # a fault of qagn's own. Python would exit 1, which here means "finished"
+    return FAILED
+
+
+def main(only: str | None = None) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = FAILED
+    try:
+        status = run(sys.argv[1:], only=only)
+    except SystemExit as stop:  # from argparse
+        status = int(stop.code or 0)
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(OSError):
+                stream.flush()
+        # Every file is closed by now. A normal exit would wait for the workers' last batches, then unload torch.
+        os._exit(status)
+
+
+def predict() -> NoReturn:
+    main("predict")

@@ -1,0 +1,26 @@
+"""Options that several commands take."""
+
+import argparse
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
+    return min(int(text), 2**31)
+
+
+def add_inputs(parser: argparse.ArgumentParser, metavar: str = "INPUT") -> None:
+    kinds = "JSON Lines or a JSON array (either may be gzipped), Parquet, a graph store, or - for standard input"
+    parser.add_argument("inputs", nargs="+", metavar=metavar, help=kinds)
+
+
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", metavar="auto|cpu|cuda[:N]", help="default: CUDA if there is one")
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: the CPUs that this process may use")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")

@@ -1,0 +1,89 @@
+"""Answer the questions in one or more files.
+
+Writes one row for each record, in input order. Exits 0 if all were answered, 1 if some got error rows, and 2 if it
+could not run or did not finish.
+"""
+
+import argparse
+import contextlib
+import json
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from qagn.cli.options import add_device, add_inputs, add_threads, positive
+from qagn.errors import ConfigError
+
+if TYPE_CHECKING:
+    from qagn.prediction.job import Job
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="appears when complete, and resumes if stopped; default: stdout")
+    add("--model", default="default", metavar="NAME|PATH", help="a bundled name, a training folder or an exported .pt")
+    add_device(parser)
+    add("--top-k", type=positive, default=5, metavar="N", help="how many candidates a ranking lists; default: 5")
+    add_threads(parser)
+    add("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help="float32 pins the arithmetic")
+    add("--explain", action="store_true", help="add the evidence that leads from the subject to each answer")
+    add("--format", choices=["jsonl", "wikihop"], help="wikihop is {id: answer}; default: jsonl, or Parquet for -o *.parquet")
+    add("--keep", action="append", default=[], metavar="FIELD", help="copy this input field to each row; repeatable")
+    add("--max-errors", metavar="N|P%", help="exit 0 with up to this many error rows, and stop beyond it")
+    add("--summary", metavar="FILE", help="write counts, model, device and speed as JSON, also on failure")
+
+
+def run(options: argparse.Namespace) -> int:
+    from qagn.cli.terminal import Terminal, by_code
+    from qagn.prediction.job import Answerer, Budget, Job
+    from qagn.prediction.predictor import Predictor
+
+    output = None if options.output == "-" else options.output
+    form = options.format or ("parquet" if str(output).lower().endswith(".parquet") else "jsonl")
+    terminal = Terminal("records")
+    job = Job(inputs=options.inputs, output=output, form=form, progress=terminal)
+    with _summarised(job, options) as summary, terminal:
+        if form == "wikihop" and (options.keep or options.explain):
+            raise ConfigError("--format wikihop holds only answers, so it can't go with --keep or --explain")
+        job.budget = None if options.max_errors is None else Budget.parse(options.max_errors)
+        job.check([options.model])
+        predictor = Predictor.load(options.model, options.device, precision=options.precision, threads=options.threads)
+        summary |= {"device": str(predictor.engine.device), "precision": predictor.engine.precision}
+        started = time.perf_counter()
+        try:
+            job.run(Answerer(predictor=predictor, top_k=options.top_k, explain=options.explain, keep=tuple(options.keep)))
+        finally:
+            seconds = time.perf_counter() - started
+            summary |= {"seconds": seconds, "records_per_second": (job.tally.records - job.resumed) / seconds}
+
+    tally = job.tally
+    if not tally.records:
+        terminal.note("no records: the input is empty")
+    else:
+        speed = f"{summary['records_per_second']:,.0f} records/s on {summary['device']}"
+        terminal.note(f"{tally.answered:,} answered, {tally.failed:,} failed{by_code(tally.errors)}; {speed}")
+    return int(tally.failed > 0 and job.budget is None)
+
+
+@contextlib.contextmanager
+def _summarised(job: "Job", options: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """Yields the summary to add to, and writes it however the block ends."""
+    from pathlib import Path
+
+    from qagn.records.atomic import check_output, is_stream, replacing
+
+    if options.summary:
+        check_output(options.summary, [*job.inputs, options.model])
+        if job.output and not is_stream(job.output) and Path(job.output).resolve() == Path(options.summary).resolve():
+            raise ConfigError("--summary and -o name the same file")
+    summary: dict[str, Any] = {"finished": True, "failure": None, "model": options.model, "device": None}
+    try:
+        yield summary
+    except BaseException as error:
+        summary |= {"finished": False, "failure": str(error) or type(error).__name__}
+        raise
+    finally:
+        if options.summary:
+            with replacing(options.summary) as draft, draft.open("a") as file:
+                print(json.dumps(job.tally.summary() | {"resumed_after": job.resumed} | summary, indent=2), file=file)

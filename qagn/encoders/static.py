@@ -1,0 +1,47 @@
+"""Static word vectors, looked up by the builder's hashes."""
+
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+DEFAULT_WORDS = Path(__file__).parent.parent / "bundled" / "default" / "words.safetensors"
+
+
+def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
+    """Each key's row in `sorted_keys`, which must not be empty, and whether the key is really there."""
+    rows = torch.searchsorted(sorted_keys, keys.contiguous()).clamp_(max=sorted_keys.shape[0] - 1)
+    return rows, sorted_keys.take(rows) == keys
+
+
+class WordTable(nn.Module):
+    """A frozen int8 vector for each common word. Any other word gets the sum of its prefixes' and suffixes'."""
+
+    hashes: Tensor  # [words], sorted
+    vectors: Tensor  # [words, width]
+    rarity: Tensor  # [words], the log of the word's rank by frequency
+    subwords: Tensor  # [buckets, width]
+
+    def __init__(self, tensors: dict[str, Tensor]) -> None:
+        super().__init__()
+        for name in ("hashes", "vectors", "rarity", "subwords"):
+            self.register_buffer(name, tensors[name], persistent=False)  # saved in a file of its own
+        self.width = self.vectors.shape[1]
+
+    @staticmethod
+    def load(path: Path = DEFAULT_WORDS) -> "WordTable":
+        return WordTable(safetensors.torch.load(path.read_bytes()))
+
+    def forward(self, hashes: Tensor) -> tuple[Tensor, Tensor]:
+        """hashes: [n, 5], a word's and its subwords'. Returns vectors [n, width] and rarities [n] in [0, 1].
+
+        The entries of a known word's vector have unit variance.
+        """
+        rows, known = find(self.hashes, hashes[:, 0])
+        vectors = self.vectors.index_select(0, rows).float()
+        unknown = (~known).nonzero()[:, 0]
+        buckets = hashes.index_select(0, unknown)[:, 1:] & (self.subwords.shape[0] - 1)
+        guesses = self.subwords.index_select(0, buckets.flatten()).float().unflatten(0, buckets.shape).sum(1)
+        vectors.index_copy_(0, unknown, guesses)
+        return vectors.mul_(5 / 127), (self.rarity.take(rows) / 255).masked_fill_(~known, 1.0)

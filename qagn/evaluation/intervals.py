@@ -1,0 +1,22 @@
+"""How far a score can be trusted."""
+
+import math
+from collections.abc import Sequence
+
+_Z = 1.959964  # for 95%
+
+
+def wilson_interval(right: int, count: int) -> tuple[float, float]:
+    centre = (right + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * math.sqrt(right * (count - right) / count + _Z**2 / 4) / (count + _Z**2)
+    return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int, float]:
+    """The questions that only the first gets right, those that only the second does, and the exact two-sided p."""
+    from scipy.stats import binomtest
+
+    only_first = sum(a and not b for a, b in zip(first, second, strict=True))
+    only_second = sum(b and not a for a, b in zip(first, second, strict=True))
+    disagreements = only_first + only_second
+    return only_first, only_second, float(binomtest(only_first, disagreements).pvalue) if disagreements else 1.0

@@ -1,0 +1,120 @@
+"""Pairs each gold question with its prediction."""
+
+import math
+import unicodedata
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from qagn import _core
+from qagn.errors import InputError, RecordError
+from qagn.graph.source import open_entries
+from qagn.records.reader import StrPath, display_name, read_objects, require_readable
+from qagn.records.record import Record, Refusal, as_text
+
+_LEAST_PROBABILITY = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    relation: str
+    right: bool = False
+    answered: bool = False
+    rank: float | None = math.inf  # of a right answer, from 1; None where the row has no ranking
+    ranks_known: float = math.inf  # how far down the ranking goes, if it stops before the last candidate
+    probability: float | None = None  # of the answer given
+    nll: float | None = None
+    seen: bool = False
+
+
+def normalise(answer: Any) -> str:
+    return " ".join(unicodedata.normalize("NFKC", as_text(answer)).casefold().split())
+
+
+def read_predictions(path: StrPath) -> Iterator[dict[str, Any]]:
+    """Rows, from a file of rows or from the leaderboard's {id: answer}."""
+    for value, place in read_objects(path):
+        if "id" in value and ("answer" in value or "error" in value):
+            if "supports" in value and "ranking" not in value and "error" not in value:
+                raise InputError(f"{place}: this is a question, not a prediction; the predictions come first")
+            yield value
+        elif all(not isinstance(answer, list | dict) for answer in value.values()):
+            yield from ({"id": key, "answer": answer} for key, answer in value.items())
+        else:
+            raise InputError(f"{place}: not a prediction; expected qagn-predict's rows, or one {{id: answer}} object")
+
+
+class Pairing:
+    """Iterates over each gold record with its row. Records that share an id, or have none, pair up in order."""
+
+    def __init__(self, predictions: StrPath, gold: StrPath) -> None:
+        require_readable([predictions, gold])
+        self._gold, self._names = gold, (display_name(predictions), display_name(gold))
+        self._rows: dict[str | None, deque[dict[str, Any]]] = defaultdict(deque)
+        for row in read_predictions(predictions):
+            self._rows[_key(row["id"])].append(row)
+        self._doubts: Counter[str] = Counter()
+
+    def __iter__(self) -> Iterator[tuple[Record | Refusal, dict[str, Any] | None, Outcome]]:
+        paired = with_answers = 0
+        for entry in open_entries([self._gold]):
+            record = entry.parse()
+            row = rows.popleft() if (rows := self._rows.get(_key(record.id))) else None
+            answers = _answers(record)
+            paired, with_answers = paired + (row is not None), with_answers + bool(answers)
+            yield record, row, self._judge(record, answers, row)
+        if not with_answers:
+            raise InputError(f'{self._names[1]}: no record has an "answer" to score against')
+        if not paired:
+            raise InputError(f"{self._names[0]}: no id in it is in {self._names[1]}; these predictions are for another file")
+        self._doubts["predictions have an id that the gold file lacks or has fewer of: are they for another file?"] = sum(
+            map(len, self._rows.values())
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{count:,} {doubt}" for doubt, count in self._doubts.items() if count]
+
+    def _judge(self, record: Record | Refusal, answers: list[str], row: dict[str, Any] | None) -> Outcome:
+        if isinstance(record, Refusal) or not answers:
+            self._doubts["gold records are unreadable or have no answer, and count as wrong"] += 1
+            return Outcome("(unreadable)")
+        relation = "(question)" if record.is_question and _core.is_english(record.query) else record.query.split()[0]
+        if row is None or row.get("answer") is None:
+            self._doubts[f"questions have {'no prediction' if row is None else 'an error row'}, and count as wrong"] += 1
+            return Outcome(relation)
+        given, gold = normalise(row["answer"]), set(map(normalise, answers))
+        if record.names and given not in map(normalise, record.names):
+            self._doubts["answers are not among their question's candidates: are they for another file?"] += 1
+        try:
+            ranking = [(entry["candidate"], float(entry["probability"])) for entry in row.get("ranking") or ()]
+        except (TypeError, KeyError, ValueError):
+            raise InputError(f'{self._names[0]}: the "ranking" of {row["id"]!r} is not as qagn-predict writes it') from None
+        seen = row.get("seen_in_training") is True
+        if not ranking:
+            return Outcome(relation, given in gold, True, None, seen=seen)
+        rank = next((place for place, (name, _) in enumerate(ranking, 1) if normalise(name) in gold), math.inf)
+        unlisted = len(record.names) - len(ranking)
+        ranks_known = len(ranking) if unlisted > 0 else math.inf
+        return Outcome(relation, given in gold, True, rank, ranks_known, ranking[0][1], _nll(ranking, answers, unlisted), seen)
+
+
+def _key(record_id: Any) -> str | None:
+    return None if record_id is None else str(record_id)
+
+
+def _answers(record: Record | Refusal) -> list[str]:
+    try:
+        return record.answers if isinstance(record, Record) else []
+    except RecordError:
+        return []
+
+
+def _nll(ranking: list[tuple[Any, float]], answers: list[str], unlisted: int) -> float:
+    """An answer below the end of the ranking gets an even share of the probability that is left."""
+    hashes = set(map(_core.name_hash, answers))
+    probability = sum(p for name, p in ranking if _core.name_hash(as_text(name)) in hashes)
+    if not probability and unlisted > 0:
+        probability = (1 - sum(p for _, p in ranking)) / unlisted
+    return -math.log(max(probability, _LEAST_PROBABILITY))

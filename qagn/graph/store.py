@@ -1,0 +1,156 @@
+"""The HDF5 graph store, laid out as docs/store.md describes."""
+
+import contextlib
+import operator
+import os
+from collections.abc import Iterator
+from typing import Any, Self
+
+import h5py
+import numpy as np
+
+from qagn import _core
+from qagn.errors import StoreError
+from qagn.graph.builder import Batch, build_batches
+from qagn.graph.edges import RELATIONS
+from qagn.graph.graph import Graph
+from qagn.graph.graphs import Array, Graphs, level_of, slice_columns
+from qagn.records.entries import Entry
+from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS, StrPath, display_name, require_readable
+
+FORMAT, FORMAT_VERSION = "qagn-store", 1
+EDGE_LEVELS = ("row", *RELATIONS)
+_CHUNK_BYTES = 1 << 16
+
+
+class GraphStore:
+    """A sequence of Graphs. It pickles, and each process that gets one opens the file for itself."""
+
+    def __init__(self, path: StrPath) -> None:
+        require_readable([path])
+        self.path, self.name = os.path.abspath(path), display_name(path)
+        self._file: h5py.File | None = None
+        self._datasets: dict[str, h5py.Dataset] = {}
+        self._process = 0
+        with self._reading() as datasets:
+            attributes = dict(self._file.attrs) if self._file else {}
+            if attributes.get("format") != FORMAT:
+                raise StoreError(f"{self.name}: this HDF5 file is not a graph store from `qagn build`")
+            if (version := attributes["format_version"]) > FORMAT_VERSION:
+                raise StoreError(
+                    f"{self.name}: the store has format version {version}, and this qagn reads up to "
+                    f"{FORMAT_VERSION}; upgrade qagn"
+                )
+            self.encoder: str | None = attributes.get("encoder")
+            self.coreference = bool(attributes["coreference"])
+            # Another builder's graphs are never used: the records are built again as they are read.
+            self.stale = bool(attributes["builder_version"] != _core.BUILDER_VERSION)
+            self._length = len(datasets["json_offsets"]) - 1
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: int) -> Graph:
+        index = range(len(self))[operator.index(index)]
+        if self.stale:
+            (batch,) = build_batches([self.entries(index, index + 1)[0].parse()], coreference=self.coreference)
+            return Graph(batch.graphs, batch.entries[0].fields)
+        return Graph(self.read(index, index + 1, without=("json",)), self.entries(index, index + 1)[0].decode())
+
+    def __iter__(self) -> Iterator[Graph]:
+        return map(self.__getitem__, range(len(self)))
+
+    def read(self, start: int, stop: int, *, without: tuple[str, ...] = ()) -> Graphs:
+        """The stored columns of a run of records, less the columns or levels named in `without`."""
+        with self._reading() as datasets:
+            wanted = {name: data for name, data in datasets.items() if not {name, level_of(name)} & {*without}}
+            return slice_columns(wanted, start, stop)
+
+    def column(self, name: str) -> Array:
+        with self._reading() as datasets:
+            return np.asarray(datasets[name])
+
+    def entries(self, start: int, stop: int) -> list[Entry]:
+        """The records as they were given. An entry's line is its place in the store, counted from 1."""
+        with self._reading() as datasets:
+            offsets = datasets["json_offsets"][start : stop + 1]
+            text = datasets["json_bytes"][offsets[0] : offsets[-1]].tobytes()
+        bounds = (offsets - offsets[0]).tolist()
+        return [Entry(text[a:b], start + i + 1, 0, self.name) for i, (a, b) in enumerate(zip(bounds, bounds[1:]))]
+
+    def batch(self, start: int, stop: int) -> Batch:
+        entries = [entry.parse() for entry in self.entries(start, stop)]
+        return Batch(entries, self.read(start, stop, without=("json", *EDGE_LEVELS)))
+
+    def runs(self, most_nodes: int) -> Iterator[tuple[int, int]]:
+        """Covers the store with (start, stop) runs that are each worth one read, and fit in memory."""
+        start = 0
+        while start < len(self):
+            with self._reading() as datasets:
+                text, nodes = (datasets[f"{level}_offsets"][start : start + CHUNK_RECORDS + 1] for level in ("json", "node"))
+            fitting = (text[:-1] - text[0] < 2 * CHUNK_BYTES) & (nodes[:-1] - nodes[0] < most_nodes)
+            yield start, (start := start + int(fitting.sum()))
+
+    def close(self) -> None:
+        if self._file is not None and self._process == os.getpid():
+            self._file.close()
+        self._file, self._datasets = None, {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_file": None, "_datasets": {}}
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[dict[str, h5py.Dataset]]:
+        try:
+            if self._file is None or self._process != os.getpid():
+                # A store never changes once it has its name, and read-only or network folders may refuse locks.
+                self._file, self._process = h5py.File(self.path, "r", locking=False), os.getpid()
+                self._datasets = {name: self._file[name] for name in self._file}
+            yield self._datasets
+        except (OSError, KeyError, RuntimeError) as error:
+            raise StoreError(f"{self.name}: the store is cut off or damaged ({error}); build it again") from error
+
+
+class StoreWriter:
+    """Appends batches of columns to a new file. The file is whole only once it is closed."""
+
+    def __init__(self, path: StrPath, *, coreference: bool, encoder: str | None = None, compress: bool = True) -> None:
+        self._file = h5py.File(path, "w", locking=False, libver=("v110", "v110"))
+        self._file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, builder_version=_core.BUILDER_VERSION)
+        self._file.attrs.update({"coreference": coreference} | ({"encoder": encoder} if encoder else {}))
+        self._compress = compress
+        self._datasets: dict[str, h5py.Dataset] = {}
+        self._ends: dict[str, int] = {}
+
+    def append(self, graphs: Graphs) -> None:
+        for name, values in graphs.columns.items():
+            if name.endswith("_offsets"):
+                values = values[name in self._ends :] + self._ends.get(name, 0)
+                self._ends[name] = int(values[-1]) if len(values) else self._ends[name]
+            if name not in self._datasets:
+                self._datasets[name] = self._create(name, values)
+            dataset = self._datasets[name]
+            if len(values):
+                dataset.resize(len(dataset) + len(values), axis=0)
+                dataset[-len(values) :] = values
+
+    def _create(self, name: str, values: Array) -> h5py.Dataset:
+        row = values.shape[1:]
+        rows = max(1, _CHUNK_BYTES // (values.itemsize * int(np.prod(row))))
+        filters = {"compression": "lzf", "fletcher32": True} if self._compress else {}
+        return self._file.create_dataset(name, (0, *row), values.dtype, maxshape=(None, *row), chunks=(rows, *row), **filters)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

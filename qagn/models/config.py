@@ -1,0 +1,30 @@
+"""A model's shape."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+Size = Annotated[int, msgspec.Meta(gt=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+
+
+class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    encoder: str = "static"
+    coreference: bool = True
+    node_width: Size = 64  # after f_e
+    query_width: Annotated[int, msgspec.Meta(gt=0, multiple_of=2)] = 32
+    width: Annotated[int, msgspec.Meta(gt=0, multiple_of=2)] = 32
+    layers: Annotated[int, msgspec.Meta(ge=0)] = 2
+    output_widths: Annotated[tuple[Size, ...], msgspec.Meta(min_length=1)] = (32,)
+    positions: Literal["early", "late", "none"] = "late"
+    query_attention: bool = True
+    attention_over_size: bool = False  # divide by |V|, as equation 5 is printed
+    subject_in_query: bool = False
+    gated: bool = False  # the update of De Cao et al. (2019)
+    dropout: Share = 0.0
+
+    # Beyond the paper.
+    structure: bool = True
+    links: bool = True
+    recall_width: Annotated[int, msgspec.Meta(ge=0)] = 32  # 0 leaves out answer statistics
+    vector_dropout: Share = 0.2

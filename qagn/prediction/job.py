@@ -1,0 +1,144 @@
+"""`qagn-predict`: files in, one row a record out, resumable."""
+
+import contextlib
+import functools
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from qagn.errors import ConfigError, InputError, QagnError, import_extra
+from qagn.graph.source import Chunk, open_chunks, open_entries
+from qagn.graph.workers import map_on_threads
+from qagn.prediction.outputs import Output, UniqueIds, file_output, stream_output
+from qagn.prediction.predictor import Predictor, use_one_core
+from qagn.prediction.tally import Tally
+from qagn.records.atomic import check_output, is_stream
+from qagn.records.progress import Progress
+from qagn.records.reader import StrPath, file_states, require_readable
+from qagn.records.record import Record, Refusal
+from qagn.records.rows import encode_row, kept_name
+from qagn.records.workspace import job_identity
+
+
+class ErrorBudgetError(QagnError):
+    """More records failed than --max-errors allows."""
+
+
+class Budget(NamedTuple):
+    amount: float
+    percent: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Budget":
+        if not re.fullmatch(r"\d+|\d*\.?\d+%", text):
+            raise ConfigError(f"--max-errors {text}: expected a count, such as 10, or a share, such as 0.5%")
+        return cls(float(text.removesuffix("%")), text.endswith("%"))
+
+    def allows(self, errors: int, records: float) -> bool:
+        return 100 * errors <= self.amount * records + 1e-9 if self.percent else errors <= self.amount
+
+
+class Answered(NamedTuple):
+    rows: bytes
+    tally: Tally
+    refusals: list[Refusal]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answerer:
+    """All that a worker does with a chunk."""
+
+    predictor: Predictor
+    top_k: int = 5
+    explain: bool = False
+    keep: tuple[str, ...] = ()
+
+    def __call__(self, chunk: Chunk) -> Answered:
+        lines, tally, refusals = [], Tally(), []
+        for batch in chunk.batches(self.predictor.coreference):
+            rows = self.predictor.answer(batch, top_k=self.top_k, explain=self.explain)
+            lines += [encode_row(row, entry.fields, self.keep) for row, entry in zip(rows, batch.entries, strict=True)]
+            refusals += [Refusal(r.id, r.file, r.line or 0, r.code, r.error or "", {}) for r in rows if r.code]
+            tally += Tally.of(batch, rows)
+        return Answered(b"".join(lines), tally, refusals)
+
+    def identity(self, inputs: list[StrPath], *options: object) -> str | None:
+        engine = self.predictor.engine
+        settings = (self.top_k, self.explain, self.keep, engine.device.type, engine.precision, *options)
+        return job_identity([*inputs, self.predictor.path], settings)
+
+
+Mapper = Callable[[Answerer, Iterator[Chunk]], Iterator[Answered]]
+
+
+@dataclass(kw_only=True)
+class Job:
+    """`tally` and `resumed` hold what was done, also when `run` raises."""
+
+    inputs: list[StrPath]
+    output: StrPath | None = None  # None is standard output
+    form: str = "jsonl"  # or "wikihop", or "parquet"
+    budget: Budget | None = None
+    progress: Progress = field(default_factory=Progress)
+    tally: Tally = field(default_factory=Tally)
+    resumed: int = 0
+
+    def check(self, other_inputs: list[StrPath]) -> None:
+        """All that can be refused before a model is loaded."""
+        require_readable(self.inputs)
+        if self.output is not None:
+            check_output(self.output, [*self.inputs, *other_inputs])
+        if self.form == "parquet":
+            import_extra("pyarrow.parquet", "parquet")
+        if self.form == "wikihop" and self._rereadable:
+            ids = UniqueIds()
+            for entry in open_entries(self.inputs):
+                if isinstance(record := entry.parse(), Record):
+                    ids.add(record.id, f"{record.file}:{record.line}")
+
+    def run(self, answerer: Answerer, mapper: Mapper | None = None) -> None:
+        """`mapper` runs the chunks somewhere other than on this process's threads."""
+        with self._open_output(answerer) as output:
+            self.tally = output.written.tally
+            self.resumed = self.tally.records
+            chunks = open_chunks(self.inputs, self.resumed)
+            if mapper is None:
+                results = map_on_threads(answerer, chunks, answerer.predictor.threads, use_one_core)
+            else:
+                results = mapper(answerer, chunks)
+            self._enforce_budget(finished=False)
+            for rows, tally, refusals in results:
+                output.write(rows, tally)
+                self.tally = output.written.tally
+                for refusal in refusals:
+                    self.progress.refused(refusal)
+                self.progress.advance(self.tally.records)
+                self._enforce_budget(finished=False)
+            self._enforce_budget(finished=True)
+
+    def _open_output(self, answerer: Answerer) -> contextlib.AbstractContextManager[Output]:
+        kept = list(map(kept_name, answerer.keep))
+        if self.output is None or is_stream(self.output):
+            return stream_output(self.output, self.form, kept)
+        return file_output(self.output, self.form, kept, answerer.identity(self.inputs, self.form), self.progress)
+
+    def _enforce_budget(self, *, finished: bool) -> None:
+        failed, records = self.tally.failed, self.tally.records
+        if self.budget is None or self.budget.allows(failed, records):
+            return
+        # A share is of the whole input, whose bad records may all come first.
+        if finished or not self.budget.percent or not self.budget.allows(failed, self._total):
+            raise ErrorBudgetError(f"stopped: {failed:,} of the first {records:,} records failed, past --max-errors")
+
+    @functools.cached_property
+    def _rereadable(self) -> bool:
+        return file_states(self.inputs) is not None
+
+    @functools.cached_property
+    def _total(self) -> float:
+        try:
+            return sum(map(len, open_chunks(self.inputs))) if self._rereadable else math.inf
+        except InputError:  # the job itself reports it, once it has answered all that comes before
+            return math.inf

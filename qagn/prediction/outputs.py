@@ -1,0 +1,132 @@
+"""Where a job's rows go: to a stream as they come, or to a file that appears only when it is whole."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from qagn.errors import InputError, QagnError
+from qagn.prediction.tally import Tally
+from qagn.records.atomic import writing
+from qagn.records.entries import ENCODER, Entry
+from qagn.records.parquet import write_parquet
+from qagn.records.progress import Progress
+from qagn.records.reader import StrPath, display_name
+from qagn.records.workspace import Workspace
+
+CHECKPOINT_SECONDS = 1.0
+
+
+class Written(msgspec.Struct, frozen=True):
+    size: int = 0  # in bytes
+    tally: Tally = Tally()
+
+
+class Output:
+    """Takes whole rows of JSON Lines, and counts them."""
+
+    def __init__(self, file: BinaryIO, name: StrPath, workspace: Workspace[Written] | None = None) -> None:
+        self._file, self._name, self._workspace = file, name, workspace
+        self._saved = time.monotonic()
+        self.written = (workspace and workspace.state) or Written()
+
+    def write(self, rows: bytes, tally: Tally) -> None:
+        with writing(self._name):
+            self._file.write(rows)
+            self._file.flush()
+            # One assignment, so that a signal can't part the count of bytes from the count of records.
+            self.written = Written(self.written.size + len(rows), self.written.tally + tally)
+            if time.monotonic() - self._saved > CHECKPOINT_SECONDS:
+                self.checkpoint()
+
+    def checkpoint(self) -> None:
+        if self._workspace is not None and self.written.size:
+            os.fsync(self._file.fileno())
+            self._workspace.save(self.written)
+        self._saved = time.monotonic()
+
+
+@contextlib.contextmanager
+def stream_output(path: StrPath | None, form: str, kept: list[str]) -> Iterator[Output]:
+    """`path` is None for standard output."""
+    name = path or "<stdout>"
+    with writing(name), open(path or 1, "ab", closefd=path is not None) as stream:
+        if form == "jsonl":
+            yield Output(stream, name)
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            rows, result = Path(folder, "rows"), Path(folder, "result")
+            with rows.open("wb") as file:
+                yield Output(file, rows)
+            _convert(rows, form, kept, result)
+            with result.open("rb") as converted:
+                shutil.copyfileobj(converted, stream)
+
+
+@contextlib.contextmanager
+def file_output(path: StrPath, form: str, kept: list[str], identity: str | None, progress: Progress) -> Iterator[Output]:
+    with Workspace(path, identity, Written) as workspace, writing(path):
+        rows = workspace.file("rows.jsonl")
+        if workspace.state and not (rows.exists() and rows.stat().st_size >= workspace.state.size):
+            workspace.start_afresh()
+        with rows.open("ab") as file:
+            output = Output(file, path, workspace)
+            file.truncate(output.written.size)
+            workspace.announce(progress, f"{output.written.tally.records:,} records")
+            try:
+                yield output
+                output.checkpoint()
+            except BaseException as error:
+                with contextlib.suppress(OSError):  # on a full disk, the last checkpoint serves
+                    os.ftruncate(file.fileno(), output.written.size)
+                    output.checkpoint()
+                if output.written.size and isinstance(error, QagnError | KeyboardInterrupt):
+                    error.add_note(f"{output.written.tally.records:,} rows are kept in {display_name(rows)}")
+                raise
+        if form != "jsonl":
+            _convert(rows, form, kept, workspace.file("result"))
+        workspace.finish(rows if form == "jsonl" else workspace.file("result"))
+
+
+def _convert(rows: Path, form: str, kept: list[str], result: Path) -> None:
+    with rows.open("rb") as lines:
+        decoded = (Entry(line, number, 0, "").decode() for number, line in enumerate(lines, 1))
+        if form == "parquet":
+            write_parquet(decoded, kept, result)
+        else:
+            _write_wikihop(decoded, result)
+
+
+def _write_wikihop(rows: Iterator[dict[str, Any]], path: Path) -> None:
+    """The leaderboard's {id: answer}. It has no place for an error row."""
+    ids = UniqueIds()
+    with path.open("wb") as file:
+        file.write(b"{")
+        for number, row in enumerate(rows, 1):
+            if "error" not in row:
+                file.write(b",\n  " if ids else b"\n  ")
+                file.write(ENCODER.encode(ids.add(row["id"], f"record {number}")) + b": " + ENCODER.encode(row["answer"]))
+        file.write(b"\n}\n")
+
+
+class UniqueIds:
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self._seen)
+
+    def add(self, record_id: Any, place: str) -> str:
+        """The id as a JSON key."""
+        key = str(record_id)
+        if record_id is None or key in self._seen:
+            cause = 'the record has no "id"' if record_id is None else f"the id {key!r} is repeated"
+            raise InputError(f"{place}: {cause}; --format wikihop needs a distinct id on every record")
+        self._seen.add(key)
+        return key

@@ -1,0 +1,99 @@
+"""The one training loop."""
+
+import itertools
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from qagn.errors import ConfigError
+from qagn.models.saving import load_weights
+from qagn.models.scorer import Scorer
+from qagn.training.checkpoint import Position, load_checkpoint, save_checkpoint
+from qagn.training.objective import Labels, measure, score
+from qagn.training.presets import Training
+from qagn.training.questions import Questions
+
+CHECKPOINT_SECONDS = 60
+
+
+def fit(
+    scorer: Scorer,
+    train: Questions,
+    valid: Questions,
+    settings: Training,
+    *,
+    device: torch.device,
+    checkpoint: Path,
+    on_step: Callable[[int, int], None],
+    on_epoch: Callable[[dict[str, Any]], None],
+) -> list[dict[str, Any]]:
+    """Train, from the checkpoint if there is one, and keep the weights with the best validation NLL.
+
+    `on_step` gets the steps done and planned. Returns each epoch's metrics.
+    """
+    optimiser = _optimiser(scorer.to(device), settings)
+    at, best = load_checkpoint(checkpoint, scorer, optimiser) if checkpoint.exists() else (Position(), {})
+    steps = train.steps(settings.real_repeats, settings.batch_size)
+    saved = time.monotonic()
+    while not _finished(at.metrics, settings):
+        epoch, started = len(at.metrics), time.monotonic() - at.seconds
+        batches = train.shuffled(settings.real_repeats, settings.batch_size, np.random.default_rng([settings.seed, epoch]))
+        scorer.train()
+        for graphs in itertools.islice(batches, at.step, None):
+            done = epoch * steps + at.step
+            torch.manual_seed(settings.seed << 32 | done + settings.seed * 7919)  # so dropout resumes too
+            for group in optimiser.param_groups:
+                group["lr"] = settings.learning_rate * _schedule(done, steps * settings.epochs, settings.decay)
+            labels = Labels(graphs, device)
+            with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"):
+                scores = score(scorer, graphs, device)
+            nll = labels.nll(scores)
+            _update(optimiser, scorer, nll.mean())
+            at.step, at.questions, at.seconds = at.step + 1, at.questions + len(graphs), time.monotonic() - started
+            at.nll, at.hits = at.nll + float(nll.detach().sum()), at.hits + float(labels.hits(scores.detach()).sum())
+            on_step(done + 1, steps * settings.epochs)
+            if time.monotonic() - saved > CHECKPOINT_SECONDS:
+                save_checkpoint(checkpoint, scorer, best, optimiser, at)
+                saved = time.monotonic()
+
+        valid_nll, valid_accuracy = measure(scorer, valid.blocks(), device)
+        if not np.isfinite(valid_nll):
+            raise ConfigError(f"training diverged in epoch {epoch + 1}; lower it with --set learning_rate=...")
+        if all(valid_nll < earlier["valid_nll"] for earlier in at.metrics):
+            best = {name: tensor.clone() for name, tensor in scorer.state_dict().items()}
+        metrics = {"epoch": epoch + 1, "train_nll": at.nll / at.questions, "train_accuracy": at.hits / at.questions}
+        metrics |= {"valid_nll": valid_nll, "valid_accuracy": valid_accuracy, "seconds": at.seconds}
+        at = Position(metrics=[*at.metrics, metrics])
+        save_checkpoint(checkpoint, scorer, best, optimiser, at)
+        on_epoch(metrics)
+    load_weights(scorer, best)
+    return at.metrics
+
+
+def _optimiser(scorer: Scorer, settings: Training) -> torch.optim.Optimizer:
+    groups = [
+        {"params": [p for p in scorer.parameters() if p.dim() > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in scorer.parameters() if p.dim() <= 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _update(optimiser: torch.optim.Optimizer, scorer: Scorer, loss: Tensor) -> None:
+    optimiser.zero_grad()
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(scorer.parameters(), 5.0, foreach=True)
+    optimiser.step()
+
+
+def _schedule(done: int, planned: int, decay: bool) -> float:
+    return min((done + 1) / (0.02 * planned + 1), 1 - done / planned) if decay else 1.0
+
+
+def _finished(metrics: list[dict[str, Any]], settings: Training) -> bool:
+    since_best = len(metrics) - 1 - int(np.argmin([epoch["valid_nll"] for epoch in metrics])) if metrics else 0
+    return len(metrics) >= settings.epochs or since_best >= settings.patience

@@ -1,0 +1,106 @@
+"""Labelled graphs, built once into a scratch store and then read in shuffled blocks, so that any number fit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from qagn import _core
+from qagn.errors import InputError, RecordError
+from qagn.graph.builder import Batch
+from qagn.graph.graphs import Array, Graphs, offsets_of
+from qagn.graph.source import open_chunks
+from qagn.graph.store import GraphStore, StoreWriter
+from qagn.records.reader import StrPath, display_name
+from qagn.records.record import Record, Refusal
+
+_BLOCK = 64  # records that are read together
+_SHUFFLED_BLOCKS = 96
+
+
+class Questions:
+    def __init__(self, path: Path) -> None:
+        self.store = GraphStore(path)
+
+    @classmethod
+    def build(
+        cls, inputs: Sequence[StrPath], path: Path, *, coreference: bool, refused: Callable[[Refusal], None]
+    ) -> "Questions":
+        count = 0
+        with StoreWriter(path, coreference=coreference, compress=False) as writer:
+            for chunk in open_chunks(inputs):
+                for batch in chunk.batches(coreference):
+                    if (graphs := _labelled(batch, refused)) is not None:
+                        writer.append(graphs)
+                        count += len(graphs)
+        if not count:
+            raise InputError(f"{', '.join(map(display_name, inputs))}: no record has candidates with its answer among them")
+        return cls(path)
+
+    def __len__(self) -> int:
+        return len(self.store)
+
+    def blocks(self) -> Iterator[Graphs]:
+        return (self._block(start) for start in range(0, len(self), _BLOCK))
+
+    def epoch(self, real_repeats: int) -> list[int]:
+        """The start of each block that an epoch shows."""
+        constructed = self.store.column("record_constructed")
+        repeats = real_repeats if constructed.any() else 1
+        starts = range(0, len(self), _BLOCK)
+        return [s for s in starts for _ in range(1 if constructed[s : s + _BLOCK].mean() > 0.5 else repeats)]
+
+    def steps(self, real_repeats: int, batch_size: int) -> int:
+        return -(-sum(min(_BLOCK, len(self) - start) for start in self.epoch(real_repeats)) // batch_size)
+
+    def shuffled(self, real_repeats: int, batch_size: int, generator: np.random.Generator) -> Iterator[Graphs]:
+        starts = generator.permutation(self.epoch(real_repeats))
+        left_over: list[Graphs] = []
+        for group in np.array_split(starts, -(-len(starts) // _SHUFFLED_BLOCKS)):
+            pool = Graphs.join([*left_over, *map(self._block, group)])
+            pool = pool.take(generator.permutation(len(pool)))
+            whole = len(pool) - len(pool) % batch_size
+            yield from (pool.slice(start, start + batch_size) for start in range(0, whole, batch_size))
+            left_over = [pool.slice(whole, len(pool))] if whole < len(pool) else []
+        yield from left_over
+
+    def _block(self, start: int) -> Graphs:
+        return self.store.read(start, min(start + _BLOCK, len(self)))
+
+
+def _labelled(batch: Batch, refused: Callable[[Refusal], None]) -> Graphs | None:
+    """The usable graphs, with the columns that only training reads."""
+    graphs, offsets, keys = batch.graphs, batch.graphs["name_offsets"], batch.graphs["name_keys"]
+    correct, won = np.zeros(len(keys), bool), np.zeros(keys.shape, bool)
+    usable, index = [], 0
+    for entry in batch.entries:
+        if isinstance(entry, Refusal):
+            refused(entry)
+            continue
+        rows = slice(offsets[index], offsets[index + 1] - 1)
+        try:
+            correct[rows] = _answer_mask(entry, keys[rows, 0])
+            won[rows] = (keys[rows, None] == keys[rows][correct[rows]]).any(1)
+            usable.append(index)
+        except RecordError as error:
+            refused(entry.refuse(error))
+        index += 1
+    labels = {
+        "name_correct": correct,
+        "name_won": won,
+        "record_constructed": np.array([record.fields.get("constructed") is True for record in batch.records], bool),
+    }
+    columns = graphs.columns | {name: values.view(np.uint8) for name, values in labels.items()}
+    columns["json_offsets"] = offsets_of(np.zeros(len(graphs), int))  # the text isn't needed again
+    return Graphs(columns).take(np.array(usable)) if usable else None
+
+
+def _answer_mask(record: Record, hashes: Array) -> Array:
+    if not record.names:
+        raise RecordError("no_candidates", 'the record has no "candidates"')
+    if not (answers := record.answers):
+        raise RecordError("no_answer", 'the record has no "answer"')
+    mask = (hashes[:, None] == np.array([_core.name_hash(answer) for answer in answers], np.int64)).any(1)
+    if not mask.any():
+        raise RecordError("answer_not_offered", f"the answer, {answers[0]!r}, is not among the candidates")
+    return mask
