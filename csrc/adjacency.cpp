@@ -19,7 +19,9 @@ class Members {
       if (groups_[node] >= 0) members_[starts_[groups_[node] + 1]++] = static_cast<int32_t>(node);
   }
 
-  const int32_t* begin(int32_t node) const { return members_.data() + (groups_[node] < 0 ? 0 : starts_[groups_[node]]); }
+  const int32_t* begin(int32_t node) const {
+    return members_.data() + (groups_[node] < 0 ? 0 : starts_[groups_[node]]);
+  }
   const int32_t* end(int32_t node) const { return members_.data() + starts_[groups_[node] + 1]; }
 
  private:

@@ -66,7 +66,8 @@ py::tuple build(const py::list& inputs, int64_t row_budget, bool coreference) {
     }
   }
   py::dict columns;
-  graphs.for_each_column([&](const char* name, auto& values, int width) { columns[name] = to_array(std::move(values), width); });
+  graphs.for_each_column(
+      [&](const char* name, auto& values, int width) { columns[name] = to_array(std::move(values), width); });
   return py::make_tuple(columns, taken, refused);
 }
 
@@ -76,7 +77,8 @@ py::tuple adjacency(const Array<int64_t>& offsets, const Array<int32_t>& documen
   const int64_t* bounds = offsets.data();
   const py::ssize_t nodes = document.size(), graphs = offsets.size() - 1;
   if (graphs < 0 || bounds[0] != 0 || bounds[graphs] != nodes || !std::is_sorted(bounds, bounds + graphs + 1) ||
-      entity.size() != nodes || chain.size() != nodes || exact.size() != nodes || relation < 0 || relation >= kRelations)
+      entity.size() != nodes || chain.size() != nodes || exact.size() != nodes || relation < 0 ||
+      relation >= kRelations)
     throw py::value_error("the node columns don't fit their offsets");
   std::vector<Pointer> indptr;
   std::vector<Index> indices;
@@ -86,7 +88,8 @@ py::tuple adjacency(const Array<int64_t>& offsets, const Array<int32_t>& documen
     if (relation == kComplement) {  // nearly every pair, so growing by doubling would copy most of the output
       size_t pairs = 0;
       for (py::ssize_t g = 0; g < graphs; ++g)
-        if (const int64_t size = bounds[g + 1] - bounds[g]; size <= std::min<int64_t>(most_nodes, 1 << 14)) pairs += size * size;
+        if (const int64_t size = bounds[g + 1] - bounds[g]; size <= std::min<int64_t>(most_nodes, 1 << 14))
+          pairs += size * size;
       indices.reserve(pairs);
     }
     for (py::ssize_t g = 0; g < graphs; ++g) {

@@ -7,18 +7,27 @@
 namespace qagn {
 namespace {
 
-// Two words before the span, the content word before those, and the word after.
-// Names and numbers stand for their class, since which one it is teaches nothing.
+// Two words each side of the span, the nearest cue before it, and, where it is the topic, the noun for its kind.
+// An open-class word stands for its kind alone: given the word itself, a model learns supports by heart.
 void append_context(const Passage& passage, int32_t support, Span span, Graphs::Hashes& column) {
   const Tokens& tokens = passage.supports[support];
-  int32_t cue = span.begin - 3;
-  while (cue >= 0 && span.begin - cue < 8 && (!tokens[cue].is_content() || tokens[cue].capital)) --cue;
+  int32_t cue = span.begin - 1;
+  while (cue >= 0 && !tokens[cue].is(kCue | kClassNoun))
+    cue = span.begin - cue < 10 && !tokens[cue].is(kStop) ? cue - 1 : -1;
+  const Topic& topic = passage.topics[support];
   uint64_t slot = 0;
-  for (const int32_t i : {span.begin - 1, span.begin - 2, cue, span.end}) {
+  for (const int32_t i :
+       {span.begin - 1, span.begin - 2, cue, span.end, span.end + 1, topic.span.holds(span) ? topic.kind : -1}) {
     uint64_t word = 0;
     if (i >= 0 && i < count(tokens)) {
-      const bool name = tokens[i].capital && !tokens[i].is(kFunction | kClassNoun);
-      word = name ? 1 : passage.vocabulary[tokens[i]].spelling.is_numeric() ? 2 : passage.vocabulary[tokens[i]].hash;
+      const Word& found = passage.vocabulary[tokens[i]];
+      const bool closed = tokens[i].is(kArticle | kPreposition | kCopula | kConjunction | kCue | kClassNoun | kPause |
+                                       kStop | kOpening);
+      word = closed                        ? found.hash
+             : tokens[i].capital           ? 1
+             : found.spelling.is_numeric() ? 2
+             : tokens[i].is_content()      ? 3
+                                           : 4;
     }
     column.push_back(combine(++slot, word));
   }
@@ -37,6 +46,9 @@ void append_supports(const Passage& passage, const std::vector<Link>& links, con
     if (route.last) {
       append_characters(passage.supports[route.last->source], route.last->anchor, out.support_anchor);
       append_context(passage, routes.home, route.first->anchor, out.support_context);
+      const int32_t kind = passage.topics[support].kind;
+      out.support_context.back() =
+          kind < 0 ? passage.topics[support].person : passage.vocabulary[passage.supports[support][kind]].hash;
     } else {
       out.support_anchor.insert(out.support_anchor.end(), 2, 0);
       out.support_context.insert(out.support_context.end(), kContextWords, 0);
@@ -97,7 +109,8 @@ void append_names(const Record& record, const Passage& passage, const Phrases& n
     out.name_entity.push_back(names.first_alike(n));
     out.name_leads.push_back(n < candidates && leader[names.first_alike(n)] == n);
     out.name_length.push_back(append_words(name, vocabulary, kMostNameWords, out.word_hashes));
-    for (const uint64_t key : {whole, combine(relation, whole), combine(relation + 1, first), combine(relation + 2, last)})
+    for (const uint64_t key :
+         {whole, combine(relation, whole), combine(relation + 1, first), combine(relation + 2, last)})
       out.name_keys.push_back(key);
   }
 }

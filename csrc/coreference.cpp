@@ -11,26 +11,31 @@ constexpr int kMostNameTokens = 12;
 
 // What makes an earlier mention the antecedent of "he" or "she". Set on GAP's development and validation files.
 struct Salience {
-  int clause_subject = 20;
-  int sentence_subject = 10;
-  int before_verb = 10;
-  int after_preposition = -10;
+  int clause_subject = 10;
+  int before_verb = 20;
+  int after_preposition = -3;
   int after_locative = -30;
-  int after_article = -30;
-  int possessor = -5;
+  int after_article = -40;
+  int possessor = -12;
   int modifier = -10;
-  int quoted = -20;
+  int quoted = -5;
   int bracketed = -30;
-  int pronoun = 15;
-  int same_gender = 20;
-  int other_gender = -80;
+  int pronoun = -5;
+  int other_gender = -90;
   int impersonal = -50;
-  int repeated = 8;
-  int full_name = 5;
-  int per_sentence = -15;
+  int repeated = -2;
+  int full_name = -5;
+  int per_sentence = -35;
   int per_mention = -3;
-  int same_clause_object = -50;
-  int possessive_in_sentence = 10;
+  int same_clause_object = -60;
+  int subject_for_opening_pronoun = 10;
+  int possessive_in_clause = 30;
+  int named_twice = 25;
+  int named_often = 5;
+  int lone_first_word = -10;
+  int before_who = 10;
+  int in_list = -10;
+  int per_ten_tokens = -2;
   int topic = 40;
   int floor = -60;
 };
@@ -40,6 +45,8 @@ struct Referent {
   uint32_t gender = 0;
   int mentions = 0;
   bool impersonal = false, full_name = false, topic = false;
+  int32_t last_word = 0;
+  int names = 0;
 };
 
 class Resolver {
@@ -137,13 +144,14 @@ class Resolver {
     if (chain == kNone) {
       chain = count(referents_);
       const bool impersonal = is_topic ? !topic_.person : (classes & kImpersonal) && !is(given, kGender);
-      referents_.push_back({gender, 0, impersonal, span.end - given > 1, is_topic});
+      referents_.push_back({gender, 0, impersonal, span.end - given > 1, is_topic, tokens_[span.end - 1].word});
       if (referents_[chain].full_name && !impersonal && (is_topic || !is(span.begin - 1, kArticle | kLocative))) {
         offer_short_name(tokens_[given].word, chain);
         offer_short_name(tokens_[span.end - 1].word, chain);
       }
     }
     by_name_.insert(key, chain);
+    ++referents_[chain].names;
     if (spells(span.begin - 1, "of") && is(span.begin - 2, kClassNoun)) describe(span.begin - 2, chain);
     if (is(span.end - 1, kClassNoun) && is_topic) describe(span.end - 1, chain);
     add(span, chain);
@@ -200,13 +208,30 @@ class Resolver {
     const bool opens_clause = starts_sentence(begin) || is(begin - 1, kSubordinator) || is(begin, kNominative) ||
                               (is(begin - 1, kPause | kConjunction) && !is(end, kPunctuation | kConjunction));
     const bool modifier = !before_verb && !is(end, kFunction | kPunctuation) && is(begin - 1, kArticle | kPreposition);
-    return opens_clause * kSalience.clause_subject +
-           std::binary_search(subjects_.begin(), subjects_.end(), index) * kSalience.sentence_subject +
-           before_verb * kSalience.before_verb + is(begin - 1, kPreposition) * kSalience.after_preposition +
+    return opens_clause * kSalience.clause_subject + before_verb * kSalience.before_verb +
+           is(begin - 1, kPreposition) * kSalience.after_preposition +
            is(begin - 1, kLocative) * kSalience.after_locative + is(begin - 1, kArticle) * kSalience.after_article +
-           possessor * kSalience.possessor + modifier * kSalience.modifier +
-           is(begin - 1, kQuote) * kSalience.quoted + tokens_[begin].bracketed * kSalience.bracketed +
-           is(begin, kPronoun) * kSalience.pronoun;
+           possessor * kSalience.possessor + modifier * kSalience.modifier + is(begin - 1, kQuote) * kSalience.quoted +
+           tokens_[begin].bracketed * kSalience.bracketed + is(begin, kPronoun) * kSalience.pronoun +
+           (is(end + is(end, kPause), kQuestionWord)) * kSalience.before_who +
+           (is(begin - 1, kPause | kConjunction) && is(end, kPunctuation | kConjunction)) * kSalience.in_list;
+  }
+
+  // A text names its protagonist again and again, later on too.
+  int fame(Span span, const Referent& referent) {
+    if (uses_.empty()) {
+      for (const Token& token : tokens_) {
+        if (!token.capital) continue;
+        const int32_t slot = capitalised_.number(token.word);
+        uses_.resize(capitalised_.size());
+        ++uses_[slot];
+      }
+    }
+    const int32_t slot = capitalised_.find(referent.last_word);
+    const int uses = std::max(slot == kNone ? 0 : uses_[slot], referent.names);
+    const bool lone_first_word = uses < 2 && referent.mentions == 1 && span.size() == 1 && starts_sentence(span.begin);
+    return (uses > 1) * kSalience.named_twice + (uses > 2) * kSalience.named_often +
+           lone_first_word * kSalience.lone_first_word;
   }
 
   int32_t person_for(int32_t i) {
@@ -214,7 +239,8 @@ class Resolver {
     const bool possessive = is(i, kPossessive) && !is(i + 1, kFunction | kPunctuation);
     const bool object = !possessive && !is(i, kNominative);
     int32_t clause = i;
-    while (clause > 0 && i - clause < 8 && !starts_sentence(clause) && !is(clause - 1, kPause | kSubordinator)) --clause;
+    while (clause > 0 && i - clause < 8 && !starts_sentence(clause) && !is(clause - 1, kPause | kSubordinator))
+      --clause;
 
     int32_t best = kNone;
     int best_score = kSalience.floor;
@@ -223,15 +249,16 @@ class Resolver {
       const auto [span, chain] = references_[index];
       const Referent& referent = referents_[chain];
       const int sentences = std::min(tokens_[i].sentence - tokens_[span.begin].sentence, 100);
-      const int score =
-          prominence(index) + (referent.gender == gender) * kSalience.same_gender +
-          ((referent.gender | gender) == kGender) * kSalience.other_gender +
-          (referent.impersonal && !referent.topic) * kSalience.impersonal +
-          std::min(referent.mentions - 1, 3) * kSalience.repeated + referent.full_name * kSalience.full_name +
-          sentences * kSalience.per_sentence + back * kSalience.per_mention +
-          (object && span.begin >= clause) * kSalience.same_clause_object +
-          (possessive && sentences == 0) * kSalience.possessive_in_sentence +
-          (referent.topic && topic_.person) * kSalience.topic;
+      const bool subject = std::binary_search(subjects_.begin(), subjects_.end(), index);
+      const int score = (subject && starts_sentence(i)) * kSalience.subject_for_opening_pronoun +
+                        (possessive && span.begin >= clause) * kSalience.possessive_in_clause + fame(span, referent) +
+                        std::min(i - span.end, 100) * kSalience.per_ten_tokens / 10 + prominence(index) +
+                        ((referent.gender | gender) == kGender) * kSalience.other_gender +
+                        (referent.impersonal && !referent.topic) * kSalience.impersonal +
+                        std::min(referent.mentions - 1, 3) * kSalience.repeated +
+                        referent.full_name * kSalience.full_name + sentences * kSalience.per_sentence +
+                        back * kSalience.per_mention + (object && span.begin >= clause) * kSalience.same_clause_object +
+                        (referent.topic && topic_.person) * kSalience.topic;
       if (score > best_score) best = chain, best_score = score;
     }
     if (best != kNone && !referents_[best].gender) referents_[best].gender = gender;
@@ -243,7 +270,8 @@ class Resolver {
   const Vocabulary& vocabulary_;
   std::vector<Reference> references_;
   std::vector<Referent> referents_;
-  IdTable by_name_, by_class_noun_, short_names_;
+  IdTable by_name_, by_class_noun_, short_names_, capitalised_;
+  std::vector<int> uses_;  // of each capitalised word, counted only once a pronoun asks
   std::vector<int32_t> short_name_owners_;
   std::vector<int32_t> subjects_;  // the reference that is each sentence's subject
   int32_t subject_ = kNone, subject_sentence_ = kNone, copula_ = kNone;

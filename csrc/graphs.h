@@ -15,7 +15,7 @@ namespace qagn {
 constexpr int kBuilderVersion = 1;
 
 constexpr int kSupportFeatures = 24, kNodeFeatures = 24, kNameFeatures = 12, kEvidenceFeatures = 32;
-constexpr int kContextWords = 4, kNameKeys = 4, kWordHashes = 1 + kSubwords;
+constexpr int kContextWords = 6, kNameKeys = 4, kWordHashes = 1 + kSubwords;
 constexpr int kMostQueryWords = 32, kMostNameWords = 12, kMostLeadWords = 24;
 
 struct Graphs {

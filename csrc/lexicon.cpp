@@ -17,7 +17,8 @@ constexpr Entry kEntries[] = {
     {kFunction,
      "s t not no nor so than then there here this that these those they them their we us our you your i me my such "
      "both each all any some many most more other another one only very however later now still been being having "
-     "himself herself itself themselves often sometimes usually commonly well just even thus meanwhile eventually"},
+     "himself herself itself themselves often sometimes usually commonly well just even thus meanwhile eventually "
+     "few several two three instead furthermore nevertheless afterwards soon together yet prior due"},
     {kFunction | kArticle, "the a an"},
     {kFunction | kPreposition,
      "of to for with by from on into onto over under about against between among through during without within "
@@ -52,6 +53,10 @@ constexpr Entry kEntries[] = {
      "international royal american british english french german ocean sea bay gulf valley street avenue hall house "
      "theatre records institute academy society association union council army navy force court times news world "
      "cup championship championships games olympics awards prize hospital centre center san los las saint"},
+    {kCue,
+     "born died located situated based headquartered founded formed established released published produced directed "
+     "written developed created owned operated signed played plays served studied educated lived moved member part "
+     "seat son daughter wife starring debut type form subfamily tribe order"},
     {kCalendar,
      "january february march april may june july august september october november december monday tuesday "
      "wednesday thursday friday saturday sunday"},

@@ -21,10 +21,10 @@ enum WordClass : uint32_t {
   kMale = 1 << 12,  // of pronouns, titles and given names
   kFemale = 1 << 13,
   kTitle = 1 << 14,
-  kNameJoiner = 1 << 15,   // may stand inside a name: of, van, -
-  kNaming = 1 << 16,       // comes before another name for the topic: known as, officially
-  kClassNoun = 1 << 17,    // "the city", "the band"
-  kImpersonal = 1 << 18,   // a name that holds it is no person's
+  kNameJoiner = 1 << 15,  // may stand inside a name: of, van, -
+  kNaming = 1 << 16,      // comes before another name for the topic: known as, officially
+  kClassNoun = 1 << 17,   // "the city", "the band"
+  kImpersonal = 1 << 18,  // a name that holds it is no person's
   kCalendar = 1 << 19,
   kAbbreviation = 1 << 20,  // its full stop ends no sentence
   kQuote = 1 << 21,
@@ -33,6 +33,7 @@ enum WordClass : uint32_t {
   kPause = 1 << 24,
   kStop = 1 << 25,
   kConjunction = 1 << 26,
+  kCue = 1 << 27,  // says how the name beside it relates to the topic: born, released
 };
 
 // The classes of the word with this hash, as a union of WordClass.

@@ -21,7 +21,8 @@ Phrases::Phrases(const std::vector<Tokens>& phrases) : edges_(2 * phrases.size()
 
   std::vector<int32_t> by_depth(states_.size() - 1);
   std::iota(by_depth.begin(), by_depth.end(), 1);
-  std::sort(by_depth.begin(), by_depth.end(), [&](int32_t a, int32_t b) { return states_[a].depth < states_[b].depth; });
+  std::sort(by_depth.begin(), by_depth.end(),
+            [&](int32_t a, int32_t b) { return states_[a].depth < states_[b].depth; });
   for (const int32_t id : by_depth) {
     State& state = states_[id];
     if (state.parent) state.fallback = step(states_[state.parent].fallback, state.word);

@@ -81,7 +81,9 @@ bool is_better(const Passage& passage, const Route& route, const Route& known) {
 }
 
 void spread_flow(const std::vector<Link>& links, Routes& routes) {
-  const auto pull = [](const Link& link) { return double{link.strength} * link.strength * 40 / (40 + link.anchor.begin); };
+  const auto pull = [](const Link& link) {
+    return double{link.strength} * link.strength * 40 / (40 + link.anchor.begin);
+  };
   std::vector<double> outgoing(routes.to.size(), 0.25), here(routes.to.size());
   for (const Link& link : links) outgoing[link.source] += pull(link);
   here[routes.home] = 1;

@@ -7,8 +7,8 @@
 namespace qagn {
 namespace {
 
-constexpr int32_t kWindow = 6;        // tokens each side of a mention
-constexpr int32_t kLeadTokens = 40;   // of a support, where it defines its topic
+constexpr int32_t kWindow = 6;       // tokens each side of a mention
+constexpr int32_t kLeadTokens = 40;  // of a support, where it defines its topic
 constexpr int32_t kMostYears = 16;
 
 // From 0 towards 1, and a half at `half`.
@@ -190,8 +190,8 @@ class Features {
       if (n > 0 && nodes_[n - 1].support != node.support) covered_to = 0;
       const bool nested = end <= covered_to;
       covered_to = std::max(covered_to, end);
-      const bool holds_next = n + 1 < count(nodes_) && nodes_[n + 1].support == node.support &&
-                              node.span.holds(nodes_[n + 1].span);
+      const bool holds_next =
+          n + 1 < count(nodes_) && nodes_[n + 1].support == node.support && node.span.holds(nodes_[n + 1].span);
       const auto is_name_word = [&](int32_t i) {
         return i >= 0 && i < count(tokens) && tokens[i].capital && tokens[i].is_content();
       };
@@ -216,10 +216,10 @@ class Features {
 
       append_row<kNodeFeatures>(column, node.exact, node.entity == subject_, tokens[begin].is(kPronoun), early,
                                 falling(begin, 100), tokens[begin].sentence == 0, falling(tokens[begin].sentence, 2),
-                                topic, passage_.topics[node.support].span.holds(node.span), nested, holds_next,
-                                capital, after_name, before_name, before_word, tokens[begin].bracketed, first,
-                                falling(rank, 2), at_home ? 0 : rising(left, 0.7f), at_home ? 0 : rising(right, 0.7f),
-                                relation, before, after, node.chain >= 0);
+                                topic, passage_.topics[node.support].span.holds(node.span), nested, holds_next, capital,
+                                after_name, before_name, before_word, tokens[begin].bracketed, first, falling(rank, 2),
+                                at_home ? 0 : rising(left, 0.7f), at_home ? 0 : rising(right, 0.7f), relation, before,
+                                after, node.chain >= 0);
 
       rank += first && !nested && node.entity != subject_ && tally.home_position < 0;
       tally.last_support = node.support;
@@ -316,8 +316,8 @@ class Features {
       const int since = dated ? year - home_years_[0] : 0;
 
       append_row<kEvidenceFeatures>(
-          column, tally.mentions == 0, rising(tally.mentions, 3), rising(tally.referring, 2),
-          rising(tally.supports, 2), share(tally.supports, count(supports_)), share(tally.capitals, tally.mentions),
+          column, tally.mentions == 0, rising(tally.mentions, 3), rising(tally.referring, 2), rising(tally.supports, 2),
+          share(tally.supports, count(supports_)), share(tally.capitals, tally.mentions),
           share(tally.nested, tally.mentions), share(tally.in_longer_name, tally.mentions), tally.home_position >= 0,
           tally.home_whole > 0, rising(tally.supports_by_hops[1], 1), rising(tally.supports_by_hops[2], 2),
           rising(tally.flow, 0.2f), rising(tally.early_flow, 0.1f), share(tally.flow, most_flow),

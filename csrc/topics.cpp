@@ -23,8 +23,11 @@ bool ends_name(const Token& token) {
 Span read_name(const Tokens& tokens, int32_t begin, int32_t limit) {
   while (begin + 1 < limit && tokens[begin].is(kArticle | kQuote) && !ends_name(tokens[begin + 1])) ++begin;
   int32_t end = begin;
-  for (int words = 0; end < limit && !ends_name(tokens[end]); ++end) words += !tokens[end].is(kPunctuation);
-  if (end == limit || end - begin > Alias::kMostWords + 4) {  // no verb that we know: trust the capitals alone
+  int common_words = 0;
+  for (; end < limit && !ends_name(tokens[end]); ++end)
+    common_words += !tokens[end].capital * (tokens[end].is(kPronoun) ? 4 : tokens[end].is_content());
+  // That was a clause with a verb that we don't know, so trust the capitals alone.
+  if (end == limit || end - begin > Alias::kMostWords + 4 || common_words > 3) {
     for (end = begin; end < limit && tokens[end].capital;) ++end;
   }
   while (end > begin && tokens[end - 1].is(kPunctuation)) --end;
@@ -49,6 +52,13 @@ bool is_person(const Tokens& tokens, Span name, const Vocabulary& vocabulary) {
   return name.size() > 1 && tokens[name.begin].is(kMale | kFemale);
 }
 
+int32_t find_kind(const Tokens& tokens, int32_t at, int32_t limit) {
+  while (at < limit && (!tokens[at].is(kCopula) || tokens[at].bracketed)) ++at;
+  for (limit = std::min(limit, at + 12); at < limit; ++at)
+    if (tokens[at].is(kClassNoun) && !tokens[at].capital) return at;
+  return -1;
+}
+
 }  // namespace
 
 Topic find_topic(const Tokens& tokens, const Vocabulary& vocabulary) {
@@ -68,8 +78,11 @@ Topic find_topic(const Tokens& tokens, const Vocabulary& vocabulary) {
     const bool abbreviation =
         tokens[i].is(kOpening) && i + 2 < limit && tokens[i + 1].capital && tokens[i + 2].is(kClosing);
     const bool stage_name = i >= 2 && vocabulary.spells(tokens[i], "name") && tokens[i + 1].capital;
-    if (abbreviation || stage_name || tokens[i].is(kNaming)) add_alias(topic, tokens, read_name(tokens, i + 1, limit), 0.9f);
+    if (abbreviation || stage_name || tokens[i].is(kNaming))
+      add_alias(topic, tokens, read_name(tokens, i + 1, limit), 0.9f);
   }
+
+  topic.kind = find_kind(tokens, topic.span.end, limit);
 
   // Others call a person by one given name and the surname.
   if (const Alias full = topic.aliases[0]; topic.person && full.size > 2) {

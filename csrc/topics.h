@@ -19,6 +19,7 @@ struct Alias {
 struct Topic {
   Span span;  // the first name; empty where the opening names nothing
   std::vector<Alias> aliases;
+  int32_t kind = -1;  // the token that says what it is: "X is a small town"
   bool proper = false, person = false;
 };
 

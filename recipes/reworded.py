@@ -5,6 +5,7 @@ relation is inferred from the candidates and the wording, and a classifier finds
 """
 
 import difflib
+import itertools
 import math
 import re
 import zlib
@@ -32,7 +33,7 @@ def restore(reworded: list[Question], whole: list[Question], without_supports: l
     for question in reworded:
         sentences = _BOUNDARY.split(question["supports"][0])
         starts = [0, *(np.flatnonzero(_features(sentences) @ weights > 0.4) + 1), len(sentences)]
-        supports = [" ".join(sentences[a:b]) for a, b in zip(starts, starts[1:], strict=False)]
+        supports = [" ".join(sentences[a:b]) for a, b in itertools.pairwise(starts)]
         query = f"{_relation(question, offered)} {_subject(question['question'], supports)}"
         yield {"id": question["id"], "query": query, "supports": supports} | {
             key: question[key] for key in ("candidates", "answer")

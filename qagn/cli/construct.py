@@ -13,7 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--corpus", required=True, help="JSON Lines of title and text, or a folder of text files")
     add("--facts", required=True, help="CSV or TSV, with the columns subject, relation and object")
     add("-o", "--output", metavar="FILE", help="default: stdout")
-    add("--per-answer", type=positive, default=100, metavar="N", help="the most questions with one answer; default: 100")
+    add(
+        "--per-answer", type=positive, default=100, metavar="N", help="the most questions with one answer; default: 100"
+    )
     add("--per-relation", type=positive, default=10_000, metavar="N", help="the most with one relation; default: 10000")
     add_seed(parser)
 

@@ -41,15 +41,23 @@ def _lines(scores: dict[str, Any]) -> Iterator[str]:
         yield f"accuracy on all, of which the model saw {seen:,}  {_accuracy(scores)}"
     else:
         yield f"accuracy           {_accuracy(scores)}"
-    for label, key, form in [("top-2", "top2", "6.1%"), ("top-5", "top5", "6.1%"), ("calibration error", "calibration_error", "6.1%")]:
+    for label, key, form in [
+        ("top-2", "top2", "6.1%"),
+        ("top-5", "top5", "6.1%"),
+        ("calibration error", "calibration_error", "6.1%"),
+    ]:
         if scores[key] is not None:
             yield f"{label:19}{scores[key]:{form}}"
     if scores["nll"] is not None:
-        estimated = f" ({scores['nll_estimated']:,} answers lie below their ranking; raise --top-k for the exact figure)"
+        estimated = (
+            f" ({scores['nll_estimated']:,} answers lie below their ranking; raise --top-k for the exact figure)"
+        )
         yield f"NLL                {scores['nll']:6.3f}{estimated if scores['nll_estimated'] else ''}"
     if scores["coverage"]:
         yield from ("", "probability  coverage  accuracy")
-        yield from (f"    >= {row['threshold']:.2f}    {row['coverage']:6.1%}    {_accuracy(row)}" for row in scores["coverage"])
+        yield from (
+            f"    >= {row['threshold']:.2f}    {row['coverage']:6.1%}    {_accuracy(row)}" for row in scores["coverage"]
+        )
     relations = list(scores["relations"].items())
     width = max(len(relation) for relation, _ in relations[:_RELATIONS_SHOWN])
     yield ""

@@ -24,3 +24,8 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+
+def add_model(parser: argparse.ArgumentParser, role: str) -> None:
+    kinds = "default, accurate, a training folder or an exported .pt"
+    parser.add_argument("--model", default="default", metavar="NAME|PATH", help=f"{role}: {kinds}")

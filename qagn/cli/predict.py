@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from qagn.cli.options import add_device, add_inputs, add_threads, positive
+from qagn.cli.options import add_device, add_inputs, add_model, add_threads, positive
 from qagn.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -22,13 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     add = parser.add_argument
     add("-o", "--output", metavar="FILE", help="appears when complete, and resumes if stopped; default: stdout")
-    add("--model", default="default", metavar="NAME|PATH", help="a bundled name, a training folder or an exported .pt")
+    add_model(parser, "the model to answer with")
     add_device(parser)
     add("--top-k", type=positive, default=5, metavar="N", help="how many candidates a ranking lists; default: 5")
     add_threads(parser)
     add("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help="float32 pins the arithmetic")
     add("--explain", action="store_true", help="add the evidence that leads from the subject to each answer")
-    add("--format", choices=["jsonl", "wikihop"], help="wikihop is {id: answer}; default: jsonl, or Parquet for -o *.parquet")
+    add(
+        "--format",
+        choices=["jsonl", "wikihop"],
+        help="wikihop is {id: answer}; default: jsonl, or Parquet for -o *.parquet",
+    )
     add("--keep", action="append", default=[], metavar="FIELD", help="copy this input field to each row; repeatable")
     add("--max-errors", metavar="N|P%", help="exit 0 with up to this many error rows, and stop beyond it")
     add("--summary", metavar="FILE", help="write counts, model, device and speed as JSON, also on failure")
@@ -52,7 +56,9 @@ def run(options: argparse.Namespace) -> int:
         summary |= {"device": str(predictor.engine.device), "precision": predictor.engine.precision}
         started = time.perf_counter()
         try:
-            job.run(Answerer(predictor=predictor, top_k=options.top_k, explain=options.explain, keep=tuple(options.keep)))
+            job.run(
+                Answerer(predictor=predictor, top_k=options.top_k, explain=options.explain, keep=tuple(options.keep))
+            )
         finally:
             seconds = time.perf_counter() - started
             summary |= {"seconds": seconds, "records_per_second": (job.tally.records - job.resumed) / seconds}

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, type=Path, metavar="MODEL_DIR")
     add("--preset", default="default", metavar="NAME", help="the sizes and training settings; default: default")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change one of the preset's; repeatable")
+    add("--facts", help="the facts that the questions were constructed from, to count as answer statistics")
     add("--init", metavar="MODEL", help="start from this bundled model or training folder, and keep its sizes")
     add_device(parser)
     add_seed(parser)
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal, by_code
+    from qagn.corpus.facts import read_facts
     from qagn.models.devices import resolve_device
     from qagn.models.saving import locate
     from qagn.training.presets import configure
@@ -36,7 +38,15 @@ def run(options: argparse.Namespace) -> int:
     with Terminal("steps") as terminal:
         device = resolve_device(options.device)
         trained = train(
-            options.inputs, options.valid, options.output, architecture, settings, init=init, device=device, progress=terminal
+            options.inputs,
+            options.valid,
+            options.output,
+            architecture,
+            settings,
+            init=init,
+            facts=read_facts(options.facts) if options.facts else (),
+            device=device,
+            progress=terminal,
         )
     refused = f"{trained.refused.total():,} refused{by_code(trained.refused)}"
     terminal.note(f"trained on {trained.questions:,} questions, {refused}; the model is in {options.output}")

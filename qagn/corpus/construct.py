@@ -21,8 +21,9 @@ class Construction:
     per_answer: int = 100  # the most questions with one relation and answer
     per_relation: int = 10_000
     direct: float = 0.02  # the share of facts stated in the subject's own text that are asked as they stand
-    hide: bool = True  # the others are asked with the object deleted from that text; if false, they are skipped
+    hidden: float = 0.4  # the share that are asked with the object deleted from that text; the rest are skipped
     sentences: int = 4  # the subject's text is cut to at most this many, as most articles are stubs; 0 keeps all
+    thinning: bool = False  # give each question a random part of the objects, so that some have few distractors
     rounds: int = 1  # how many questions one fact may give, each with its own cut and links
     seed: int = 0
 
@@ -30,8 +31,15 @@ class Construction:
 def construct(
     corpus: Corpus, facts: Sequence[Fact], settings: Construction, like: Iterable[Record] = ()
 ) -> Iterator[dict[str, Any]]:
-    """Questions in a random order. The candidates of the real questions in `like` join the distractors."""
-    offered = [(record.query.split()[0], name) for record in like for name in record.names]
+    """Questions in a random order.
+
+    Real questions in `like` shape them: their candidates join the distractors, and a relation that they seldom ask
+    gets a lower cap.
+    """
+    real = [(record.query.split()[0], record.names) for record in like]
+    offered = [(relation, name) for relation, names in real for name in names]
+    frequency = Counter(relation for relation, _ in real)
+    caps = {name: settings.per_relation * (count / max(frequency.values())) ** 0.5 for name, count in frequency.items()}
     objects = KnownObjects([*((fact.relation, fact.object) for fact in facts), *offered])
     gatherer = Gatherer(corpus, objects.mentioned_in)
     true_objects = defaultdict(set)
@@ -39,26 +47,29 @@ def construct(
         true_objects[fact.subject, fact.relation].add(objects.numbers[fact.object])
 
     generator = random.Random(settings.seed)
-    # Each question sees a part of the objects, so that some have few distractors and others many.
+    shares = (0.3, 0.5, 0.7, 1) if settings.thinning else (1,)
     pools = {
-        relation: [frozenset(generator.sample(sorted(pool), round(share * len(pool)))) for share in (0.3, 0.5, 0.7, 1)]
+        relation: [frozenset(generator.sample(sorted(pool), round(share * len(pool)))) for share in shares]
         for relation, pool in objects.of_relation.items()
     }
     asked: Counter[object] = Counter()
     made = set()
     for fact in itertools.chain.from_iterable(generator.sample(facts, len(facts)) for _ in range(settings.rounds)):
         subject, relation, answer = fact.subject, fact.relation, objects.numbers[fact.object]
-        if asked[relation] >= settings.per_relation or asked[relation, answer] >= settings.per_answer:
+        if (
+            asked[relation] >= caps.get(relation, settings.per_relation)
+            or asked[relation, answer] >= settings.per_answer
+        ):
             continue
         if (number := corpus.find(subject)) is None:
             continue
-        home = _cut(corpus.document(number), generator.randint(1, settings.sentences) if settings.sentences else None)
-        hidden = False
+        home = cut(corpus.document(number), generator.randint(1, settings.sentences) if settings.sentences else None)
         if spans := objects.spans_of(answer, home.text):
-            if generator.random() >= settings.direct:
-                if not settings.hide or spans[0][0] < len(plain_title(subject)[0]):
-                    continue
-                home, hidden = _without(home, spans), True
+            draw = generator.random()
+            if draw < settings.hidden and spans[0][0] >= len(plain_title(subject)[0]):
+                home = _without(home, spans)
+            elif draw < 1 - settings.direct:
+                continue
         supports, candidates = gatherer.gather(
             home,
             generator.choice(pools[relation]) | {answer},
@@ -79,11 +90,10 @@ def construct(
             "answer": objects.names[answer].lower(),
             "supports": [support.text for support in generator.sample(supports, len(supports))],
             "constructed": True,
-"hidden": hidden,
         }
 
 
-def _cut(document: Document, sentences: int | None) -> Document:
+def cut(document: Document, sentences: int | None) -> Document:
     starts = sentence_starts(document.text)
     if sentences is None or sentences >= len(starts):
         return document

@@ -9,7 +9,7 @@ from qagn import _core
 from qagn.corpus.index import Corpus, Document
 
 HOPS = 2
-_CACHED_DOCUMENTS = 50_000
+_CACHED_DOCUMENTS = 100_000
 
 
 class KnownObjects:

@@ -97,7 +97,9 @@ def _write_index(corpus: StrPath, index: Path, state: str) -> None:
         if not titles:
             raise InputError(f"{display_name(corpus)}: the corpus has no documents")
         finder = TitleFinder(titles)
-        found = ((number, finder.links(number, text)) for number, text in database.execute("SELECT id, text FROM texts"))
+        found = (
+            (number, finder.links(number, text)) for number, text in database.execute("SELECT id, text FROM texts")
+        )
         database.executemany(
             "INSERT INTO links VALUES (?, ?)",
             ((number, array("i", [*links, *links.values()]).tobytes()) for number, links in found),

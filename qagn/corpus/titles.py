@@ -10,8 +10,10 @@ _WORD = re.compile(r"\w+")
 _NAME_BEFORE = re.compile(r"(?<![.!?] )\b[A-Z]\w+ $")
 _SENTENCE_END = re.compile(r"(?:[a-z0-9)]{2}|[\s\"])[.!?]\s+(?=[A-Z\"])")
 _TOO_COMMON = frozenset(
-    "the this that with from and was were are has had have for its his her she they not also one two first who "  # noqa: SIM905
-    "which after during known born located based named called used former part name number time year new".split()
+    _WORD.findall(
+        "the this that with from and was were are has had have for its his her she they not also one two first who "
+        "which after during known born located based named called used former part name number time year new"
+    )
 )
 
 
@@ -53,11 +55,8 @@ class TitleFinder:
             if text[start].islower():
                 if self._ends_in_capital[name] or (start > definition_end and " " not in text[start:end]):
                     continue
-            elif text[end + 1 : end + 2].isupper() and text[end] == " ":
+            elif _inside_longer_name(text, start, end):
                 continue
-            elif start > 1 and text[start - 2].isalpha() and _NAME_BEFORE.search(text, max(0, start - 20), start):
-                if not text.endswith(("The ", "In "), 0, start):
-                    continue
             namesakes = self._namesakes[name]
             if len(namesakes) > 1 or namesakes[0][1]:
                 words = words or set(_WORD.findall(text.lower()))
@@ -65,6 +64,13 @@ class TitleFinder:
             if target is not None and target != source:
                 links.setdefault(target, start)
         return links
+
+
+def _inside_longer_name(text: str, start: int, end: int) -> bool:
+    if text[end + 1 : end + 2].isupper() and text[end] == " ":
+        return True
+    after_word = start > 1 and text[start - 2].isalpha() and not text.endswith(("The ", "In "), 0, start)
+    return after_word and _NAME_BEFORE.search(text, max(0, start - 20), start) is not None
 
 
 def _choose(namesakes: list[tuple[int, str]], words: set[str], mention: str) -> int | None:

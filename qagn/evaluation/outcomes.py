@@ -19,6 +19,7 @@ _LEAST_PROBABILITY = 1e-9
 @dataclass(frozen=True, slots=True)
 class Outcome:
     relation: str
+    gold: tuple[str, ...] = ()
     right: bool = False
     answered: bool = False
     rank: float | None = math.inf  # of a right answer, from 1; None where the row has no ranking
@@ -48,28 +49,34 @@ def read_predictions(path: StrPath) -> Iterator[dict[str, Any]]:
 class Pairing:
     """Iterates over each gold record with its row. Records that share an id, or have none, pair up in order."""
 
-    def __init__(self, predictions: StrPath, gold: StrPath) -> None:
+    def __init__(self, predictions: StrPath, gold: StrPath, *, need_answers: bool = True) -> None:
         require_readable([predictions, gold])
         self._gold, self._names = gold, (display_name(predictions), display_name(gold))
         self._rows: dict[str | None, deque[dict[str, Any]]] = defaultdict(deque)
         for row in read_predictions(predictions):
             self._rows[_key(row["id"])].append(row)
         self._doubts: Counter[str] = Counter()
+        self._need_answers, self.has_answers = need_answers, False
 
     def __iter__(self) -> Iterator[tuple[Record | Refusal, dict[str, Any] | None, Outcome]]:
-        paired = with_answers = 0
+        paired = 0
         for entry in open_entries([self._gold]):
             record = entry.parse()
             row = rows.popleft() if (rows := self._rows.get(_key(record.id))) else None
             answers = _answers(record)
-            paired, with_answers = paired + (row is not None), with_answers + bool(answers)
+            paired += row is not None
+            self.has_answers |= bool(answers)
             yield record, row, self._judge(record, answers, row)
-        if not with_answers:
+        if self._need_answers and not self.has_answers:
             raise InputError(f'{self._names[1]}: no record has an "answer" to score against')
+        if not self.has_answers:
+            self._doubts.clear()
         if not paired:
-            raise InputError(f"{self._names[0]}: no id in it is in {self._names[1]}; these predictions are for another file")
-        self._doubts["predictions have an id that the gold file lacks or has fewer of: are they for another file?"] = sum(
-            map(len, self._rows.values())
+            raise InputError(
+                f"{self._names[0]}: no id in it is in {self._names[1]}; these predictions are for another file"
+            )
+        self._doubts["predictions have an id that the gold file lacks or has fewer of: are they for another file?"] = (
+            sum(map(len, self._rows.values()))
         )
 
     @property
@@ -82,22 +89,36 @@ class Pairing:
             return Outcome("(unreadable)")
         relation = "(question)" if record.is_question and _core.is_english(record.query) else record.query.split()[0]
         if row is None or row.get("answer") is None:
-            self._doubts[f"questions have {'no prediction' if row is None else 'an error row'}, and count as wrong"] += 1
-            return Outcome(relation)
+            self._doubts[
+                f"questions have {'no prediction' if row is None else 'an error row'}, and count as wrong"
+            ] += 1
+            return Outcome(relation, tuple(answers))
         given, gold = normalise(row["answer"]), set(map(normalise, answers))
         if record.names and given not in map(normalise, record.names):
             self._doubts["answers are not among their question's candidates: are they for another file?"] += 1
         try:
             ranking = [(entry["candidate"], float(entry["probability"])) for entry in row.get("ranking") or ()]
         except (TypeError, KeyError, ValueError):
-            raise InputError(f'{self._names[0]}: the "ranking" of {row["id"]!r} is not as qagn-predict writes it') from None
+            raise InputError(
+                f'{self._names[0]}: the "ranking" of {row["id"]!r} is not as qagn-predict writes it'
+            ) from None
         seen = row.get("seen_in_training") is True
         if not ranking:
-            return Outcome(relation, given in gold, True, None, seen=seen)
+            return Outcome(relation, tuple(answers), given in gold, True, None, seen=seen)
         rank = next((place for place, (name, _) in enumerate(ranking, 1) if normalise(name) in gold), math.inf)
         unlisted = len(record.names) - len(ranking)
         ranks_known = len(ranking) if unlisted > 0 else math.inf
-        return Outcome(relation, given in gold, True, rank, ranks_known, ranking[0][1], _nll(ranking, answers, unlisted), seen)
+        return Outcome(
+            relation,
+            tuple(answers),
+            given in gold,
+            True,
+            rank,
+            ranks_known,
+            ranking[0][1],
+            _nll(ranking, answers, unlisted),
+            seen,
+        )
 
 
 def _key(record_id: Any) -> str | None:

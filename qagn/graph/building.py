@@ -3,7 +3,8 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -45,10 +46,8 @@ class Part(NamedTuple):
     refusals: list[Refusal]
 
 
-Mapper = Callable[[Callable[[Chunk], Part], Iterator[Chunk]], Iterator[Part]]
-
-
-class _Builder(NamedTuple):
+@dataclass(frozen=True)
+class _Builder:
     encoder: NodeEncoder | None
     coreference: bool
 
@@ -56,7 +55,9 @@ class _Builder(NamedTuple):
         part, entries = Part([], []), chunk.entries
         texts = iter(entries)
         for batch in TextChunk(entries).batches(self.coreference, _MERGED_NODES):
-            stored = [text.as_json() for entry, text in zip(batch.entries, texts, strict=False) if isinstance(entry, Record)]
+            stored = [
+                text.as_json() for entry, text in zip(batch.entries, texts, strict=False) if isinstance(entry, Record)
+            ]
             columns = batch.graphs.columns | edge_columns(batch.graphs)
             columns["json_bytes"] = np.frombuffer(b"".join(stored), np.uint8)
             columns["json_offsets"] = offsets_of(np.array(list(map(len, stored)), int))
@@ -74,10 +75,8 @@ def build_store(
     encoder: NodeEncoder | None = None,
     coreference: bool = True,
     threads: int = 1,
-    mapper: Mapper | None = None,
     progress: Progress | None = None,
 ) -> Built:
-    """`mapper` runs the chunks somewhere other than on this process's threads."""
     progress = progress or Progress()
     require_readable(inputs)
     check_output(output, inputs)
@@ -98,7 +97,7 @@ def build_store(
         built = workspace.state or Built()
         workspace.announce(progress, f"{built.read:,} records")
         work, chunks = _Builder(encoder, coreference), open_chunks(inputs, built.read)
-        parts = mapper(work, chunks) if mapper else map_on_threads(work, chunks, threads)
+        parts = map_on_threads(work, chunks, threads)
 
         while (part := next(parts, None)) is not None:
             with writer(shard(built.shards)) as store:

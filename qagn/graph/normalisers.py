@@ -9,7 +9,9 @@ from qagn.graph.graphs import Array, Graphs
 
 
 @numba.njit(nogil=True, boundscheck=True)
-def _inverse_in_degrees(offsets: Array, document: Array, entity: Array, exact: Array, chain: Array, cell: Array) -> Array:
+def _inverse_in_degrees(
+    offsets: Array, document: Array, entity: Array, exact: Array, chain: Array, cell: Array
+) -> Array:
     normalisers = np.zeros((len(document), 4), np.float32)
     for graph in range(len(offsets) - 1):
         first, end = offsets[graph], offsets[graph + 1]

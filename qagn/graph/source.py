@@ -54,10 +54,12 @@ class StoreChunk:
 Chunk = TextChunk | StoreChunk
 
 
-def open_chunks(paths: Iterable[StrPath], skip: int = 0) -> Iterator[Chunk]:
+def open_chunks(
+    paths: Iterable[StrPath], skip: int = 0, scale: float = 1, most_nodes: int = NODE_BUDGET
+) -> Iterator[Chunk]:
     """The chunks of all the inputs, less their first `skip` records, which aren't parsed."""
     for path in paths:
-        for chunk in _chunks_of(path):
+        for chunk in _chunks_of(path, scale, most_nodes):
             if skip < len(chunk) or not chunk:
                 yield chunk.after(skip)
             skip = max(0, skip - len(chunk))
@@ -68,10 +70,10 @@ def open_entries(paths: Iterable[StrPath]) -> Iterator[Entry]:
         yield from chunk.entries
 
 
-def _chunks_of(path: StrPath) -> Iterator[Chunk]:
+def _chunks_of(path: StrPath, scale: float, most_nodes: int) -> Iterator[Chunk]:
     if not starts_with(path, _HDF5_MAGIC):
-        return map(TextChunk, read_chunks(path))
+        return map(TextChunk, read_chunks(path, scale))
     from qagn.graph.store import GraphStore  # h5py loads only where there is a store
 
     store = GraphStore(path)
-    return (StoreChunk(store, start, stop) for start, stop in store.runs(NODE_BUDGET))
+    return (StoreChunk(store, start, stop) for start, stop in store.runs(most_nodes, scale))

@@ -1,6 +1,8 @@
 """The HDF5 graph store, laid out as docs/store.md describes."""
 
 import contextlib
+import itertools
+import math
 import operator
 import os
 from collections.abc import Iterator
@@ -33,7 +35,7 @@ class GraphStore:
         self._datasets: dict[str, h5py.Dataset] = {}
         self._process = 0
         with self._reading() as datasets:
-            attributes = dict(self._file.attrs) if self._file else {}
+            attributes: dict[str, Any] = dict(self._file.attrs) if self._file else {}
             if attributes.get("format") != FORMAT:
                 raise StoreError(f"{self.name}: this HDF5 file is not a graph store from `qagn build`")
             if (version := attributes["format_version"]) > FORMAT_VERSION:
@@ -76,19 +78,20 @@ class GraphStore:
             offsets = datasets["json_offsets"][start : stop + 1]
             text = datasets["json_bytes"][offsets[0] : offsets[-1]].tobytes()
         bounds = (offsets - offsets[0]).tolist()
-        return [Entry(text[a:b], start + i + 1, 0, self.name) for i, (a, b) in enumerate(zip(bounds, bounds[1:]))]
+        return [Entry(text[a:b], start + i + 1, 0, self.name) for i, (a, b) in enumerate(itertools.pairwise(bounds))]
 
     def batch(self, start: int, stop: int) -> Batch:
         entries = [entry.parse() for entry in self.entries(start, stop)]
         return Batch(entries, self.read(start, stop, without=("json", *EDGE_LEVELS)))
 
-    def runs(self, most_nodes: int) -> Iterator[tuple[int, int]]:
+    def runs(self, most_nodes: int, scale: float = 1) -> Iterator[tuple[int, int]]:
         """Covers the store with (start, stop) runs that are each worth one read, and fit in memory."""
         start = 0
         while start < len(self):
+            ahead = slice(start, start + math.ceil(CHUNK_RECORDS * scale) + 1)
             with self._reading() as datasets:
-                text, nodes = (datasets[f"{level}_offsets"][start : start + CHUNK_RECORDS + 1] for level in ("json", "node"))
-            fitting = (text[:-1] - text[0] < 2 * CHUNK_BYTES) & (nodes[:-1] - nodes[0] < most_nodes)
+                text, nodes = datasets["json_offsets"][ahead], datasets["node_offsets"][ahead]
+            fitting = (text[:-1] - text[0] < 2 * CHUNK_BYTES * scale) & (nodes[:-1] - nodes[0] < most_nodes)
             yield start, (start := start + int(fitting.sum()))
 
     def close(self) -> None:
@@ -144,7 +147,9 @@ class StoreWriter:
         row = values.shape[1:]
         rows = max(1, _CHUNK_BYTES // (values.itemsize * int(np.prod(row))))
         filters = {"compression": "lzf", "fletcher32": True} if self._compress else {}
-        return self._file.create_dataset(name, (0, *row), values.dtype, maxshape=(None, *row), chunks=(rows, *row), **filters)
+        return self._file.create_dataset(
+            name, (0, *row), values.dtype, maxshape=(None, *row), chunks=(rows, *row), **filters
+        )
 
     def close(self) -> None:
         self._file.close()

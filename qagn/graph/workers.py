@@ -18,38 +18,32 @@ def usable_cpus() -> int:
     return int(loky.cpu_count())
 
 
-def in_order(submit: Callable[[Item], "Future[Result]"], chunks: Iterable[Item], in_flight: int) -> Iterator[Result]:
-    """An empty chunk says that the next may be long in coming. If `chunks` fails, all earlier results come first."""
+def map_on_threads(
+    work: Callable[[Item], Result], chunks: Iterable[Item], threads: int, prepare: Callable[[], Any] | None = None
+) -> Iterator[Result]:
+    """`prepare` runs once on each thread.
+
+    An empty chunk says that the next may be long in coming. If `chunks` fails, all earlier results come first.
+    """
+    pool = ThreadPoolExecutor(threads, "qagn", prepare)
     pending: deque[Future[Result]] = deque()
-    chunks, failure = iter(chunks), None
+    failures: list[Exception] = []
+
+    def until_failure() -> Iterator[Item]:
+        try:
+            yield from chunks
+        except Exception as error:
+            failures.append(error)
+
     try:
-        while True:
-            try:
-                chunk = next(chunks)
-            except StopIteration:
-                break
-            except Exception as error:
-                failure = error
-                break
+        for chunk in until_failure():
             if len(chunk):
-                pending.append(submit(chunk))
-            while pending and (not len(chunk) or len(pending) >= in_flight or pending[0].done()):
+                pending.append(pool.submit(work, chunk))
+            while pending and (not len(chunk) or len(pending) >= 2 * threads or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        for future in pending:
-            future.cancel()
-    if failure is not None:
-        raise failure
-
-
-def map_on_threads(
-    work: Callable[[Item], Result], chunks: Iterable[Item], threads: int, prepare: Callable[[], Any] | None = None
-) -> Iterator[Result]:
-    """`prepare` runs once on each thread."""
-    pool = ThreadPoolExecutor(threads, "qagn", prepare)
-    try:
-        yield from in_order(functools.partial(pool.submit, work), chunks, 2 * threads)
-    finally:
         pool.shutdown(wait=False, cancel_futures=True)
+    if failures:
+        raise failures[0]

@@ -28,3 +28,14 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     links: bool = True
     recall_width: Annotated[int, msgspec.Meta(ge=0)] = 32  # 0 leaves out answer statistics
     vector_dropout: Share = 0.2
+
+
+class Reranking(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    base: str = "default"  # the graph model: a bundled name, or a training folder
+    reader: str = "google/flan-t5-base"
+    revision: str = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
+    supports: Size = 5  # that are read, the subject's own included
+    support_tokens: Size = 110
+    candidates: Size = 8
+    graph_weight: float = 1.0
+    reader_weight: float = 1.0

@@ -26,7 +26,9 @@ class Groups:
 
     def weighted_sum(self, rows: Tensor, weights: Tensor | None) -> Tensor:
         """weights: [rows], in sorted order."""
-        return F.embedding_bag(self.order, rows, self.offsets, mode="sum", per_sample_weights=weights, include_last_offset=True)
+        return F.embedding_bag(
+            self.order, rows, self.offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
+        )
 
     def mean(self, rows: Tensor) -> Tensor:
         return self.sum(rows) / self.sizes().clamp_(min=1).unsqueeze(1)
@@ -51,6 +53,22 @@ class Groups:
         return values - self.spread(self.logsumexp(values))
 
 
+class Nested:
+    """Rows in groups of groups, for spreading the outer groups' values in one pass."""
+
+    def __init__(self, inner: Groups, outer: Groups) -> None:
+        self.inner, self.outer = inner, outer
+        self.ids = inner.spread(outer.ids)
+
+    def sum(self, rows: Tensor) -> Tensor:
+        return self.outer.sum(self.inner.sum(rows))
+
+    def spread(self, groups: Tensor) -> Tensor:
+        if not torch.jit.is_scripting() and groups.requires_grad:
+            return _Spread.apply(groups, self)
+        return groups.index_select(0, self.ids)
+
+
 def runs(offsets: Tensor, rows: int) -> Groups:
     """Groups of consecutive rows."""
     ids = torch.repeat_interleave(offsets.diff(), output_size=rows)
@@ -64,7 +82,7 @@ def runs_of(lengths: Tensor, rows: int) -> Groups:
 def grouped(ids: Tensor, groups: int) -> Groups:
     """Groups of rows in any order."""
     sizes = ids.new_zeros([groups + 1]).scatter_add_(0, ids + 1, torch.ones_like(ids))
-    return Groups(ids, ids.argsort(stable=True), sizes.cumsum(0))
+    return Groups(ids, ids.int().argsort(stable=True), sizes.cumsum(0))
 
 
 # Summing and spreading are each other's gradient. Autograd's own, by scattering, take several times as long.
@@ -81,7 +99,7 @@ class _Sum(torch.autograd.Function):
 
 class _Spread(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, values: Tensor, groups: Groups) -> Tensor:
+    def forward(context: Any, values: Tensor, groups: Groups | Nested) -> Tensor:
         context.groups = groups
         return groups.spread(values.detach())
 

@@ -60,7 +60,9 @@ class PosQAGN(nn.Module):
         self.recall = Recall(width=c.recall_width, dropout=c.vector_dropout, **sizes) if c.recall_width else None
         self.register_buffer("mixture", torch.ones(2))  # the weights of reading and of recall
 
-    def forward(self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(
+        self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """Returns each name's score, each node's score, and each node's attention."""
         relations = Relations(graphs, layout.nodes, normalisers)
         name_words, name_rarity = self.words(graphs["word_hashes"])
@@ -69,16 +71,17 @@ class PosQAGN(nn.Module):
         q, relation = self._encode_query(graphs)
 
         # (6) h0 = f_x([f_e(x), q]). A static x is the same for all of an entity's mentions.
-        x = self.f_e(names.inputs)
         if self.structure is not None:
             lead = padded(self.words(graphs["lead_hashes"])[0], level(graphs, "lead", "lead_hashes"), self.lead_length)
-            x = x * 0.3 + self.structure.of_names(graphs, layout, names, lead, q)
+            x = self.structure.of_names(graphs, layout, names, lead, q)
+        else:
+            x = self.f_e(names.inputs)
         x = self.dropout(x.relu())
         h0 = layout.mentions.spread(self.f_x_node(x) + layout.names.spread(self.f_x_query(q)))
         if self.structure is not None:
             by_support = self.structure.of_supports(graphs, relations.supports, q)
-            h0 = h0 + self.structure.of_nodes(graphs) + relations.cells.spread(relations.documents.spread(by_support))
-        h0 = self.dropout(h0.relu())
+            h0 = h0 + self.structure.of_nodes(graphs) + relations.node_documents.spread(by_support)
+        h0 = self.dropout(h0.relu_())
 
         h = self._add_positions(h0, graphs, "early")
         h = self._add_positions(self._propagate(h, graphs, relations), graphs, "late")
@@ -89,6 +92,8 @@ class PosQAGN(nn.Module):
         scores = torch.where(layout.mentions.sizes() > 0, layout.mentions.max(node_scores, 0.0), self.unmentioned)
         if self.name_output is not None:
             scores = scores + self.name_output(torch.cat([x, layout.mentions.mean(h)], 1))[:, 0]
+        if self.structure is not None:
+            scores = scores + self.structure.direct_scores(graphs)
         scores = scores * layout.names.spread(relations.supports.sizes() > 0) * self.mixture[0]
         if self.recall is not None:
             scores = scores + self.recall(graphs, layout, names, relation) * self.mixture[1]
@@ -102,7 +107,9 @@ class PosQAGN(nn.Module):
         lengths = (queries.sizes() if self.subject_in_query else relation_lengths).clamp(min=1).cpu()
         words = vectors if self.subject_in_query else vectors * in_relation.unsqueeze(1)
         words = padded(self.vector_dropout(words), queries, max(int(queries.sizes().max()), 1))
-        _, (states, _) = self.query_encoder(pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False))
+        _, (states, _) = self.query_encoder(
+            pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
+        )
         relation = unit(queries.weighted_sum(vectors, rarity * in_relation))
         return self.dropout(torch.cat([states[0], states[1]], 1)), relation
 
@@ -124,7 +131,7 @@ class PosQAGN(nn.Module):
             if self.gate is not None:
                 h = torch.lerp(h, update.tanh(), self.gate(torch.cat([update, h], 1)).sigmoid())
             else:
-                h = update.relu()
+                h = update.relu_()
             h = self.dropout(h)
         return h
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from qagn import _core
 from qagn.models import statistics
 from qagn.models.layout import Layout
-from qagn.models.names import Names, dot, products_with, unit
+from qagn.models.names import Names, products_with, unit
 
 
 class Recall(nn.Module):
@@ -32,7 +32,9 @@ class Recall(nn.Module):
         similarities = products_with(names.vectors, layout, torch.stack(anchors, 1)) * 4
         features = torch.cat([counts, graphs["name_features"] / 255, names.rarity, similarities], 1)
 
-        shift, wanted = layout.names.spread(self.relation(self.dropout(relation) * relation.shape[1] ** 0.5)).chunk(2, 1)
+        shift, wanted = layout.names.spread(self.relation(self.dropout(relation) * relation.shape[1] ** 0.5)).chunk(
+            2, 1
+        )
         name = self.name(names.inputs)
         h = self.features(features) + shift + name * wanted
         constructed = graphs.get("record_constructed")

@@ -11,14 +11,10 @@ The complement sum is the same for all nodes of a cell: one support's exact ment
 """
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from qagn.models.groups import Groups, grouped
+from qagn.models.groups import Groups, Nested, grouped
 from qagn.models.layout import across_batch, level
-
-# The complement sum cancels. Where a graph has this many times a node's complement neighbours, it needs float64.
-MOST_FLOAT32_CANCELLATION = 128.0
 
 
 class Relations:
@@ -38,6 +34,9 @@ class Relations:
         self.matches = grouped(entity.masked_fill_(~exact, name_count), name_count + 1)
         self.exact = exact.float().unsqueeze(1)
 
+        self.node_documents = Nested(self.cells, self.documents)
+        self.node_matches = Nested(self.cells, self.matches)
+
         self.chained = (graphs["node_chain"] >= 0).nonzero()[:, 0]
         chain = across_batch(graphs["node_chain"], nodes, graphs["chain_offsets"]).index_select(0, self.chained)
         self.chains = grouped(chain, graphs["chain_size"].shape[0])
@@ -56,6 +55,7 @@ class Relations:
         first_nodes = self.cells.order.index_select(0, self.cells.offsets[:-1])
         self.complement_norm = normalisers[:, 3:4].index_select(0, first_nodes)
 
+        # The complement sum cancels, and needs float64 where a graph is far larger than a node's complement.
         cancellation = self.complement_norm[:, 0] * self.cell_records.spread(nodes.sizes())
         self.precise = cancellation.is_cuda or bool((cancellation > 128.0).any())
 
@@ -90,17 +90,18 @@ class RelationalLayer(nn.Module):
         """h: [nodes, width]. by_support: [supports, width], a further term for each support's nodes."""
         r = relations
         cells = r.cells.sum(h)
-        exact_cells = cells.double() if r.precise else cells
-        doc = r.documents.spread(r.documents.sum(exact_cells))
-        match = r.matches.spread(r.matches.sum(exact_cells))
-        others = r.cell_records.spread(r.cell_records.sum(exact_cells)) - doc - (match - exact_cells) * r.exact
-        shared = self.complement(others.to(h.dtype) * r.complement_norm)
+        cells = cells.double() if r.precise else cells
+        doc, match = r.documents.sum(cells), r.matches.sum(cells)
+        # The graph, less the cell's support, less its entity's cells in other supports.
+        others = r.documents.spread(r.supports.spread(r.supports.sum(doc)) - doc)
+        others = others.addcmul_(r.matches.spread(match).sub_(cells), r.exact, value=-1)
+        shared = self.complement(others.to(h.dtype).mul_(r.complement_norm))
         if by_support is not None:
             shared = shared + r.documents.spread(by_support)
 
-        out = self.self_loop(h) + r.cells.spread(shared)
-        out += self.doc((r.cells.spread(doc.to(h.dtype)) - h) * r.doc_norm)
-        out += self.match((r.cells.spread(match.to(h.dtype)) - h) * r.match_norm)
+        out = self.self_loop(h).to(h.dtype).add_(r.cells.spread(shared))
+        out += self.doc(r.node_documents.spread(doc.to(h.dtype)).sub_(h).mul_(r.doc_norm))
+        out += self.match(r.node_matches.spread(match.to(h.dtype)).sub_(h).mul_(r.match_norm))
         chained = h.index_select(0, r.chained)
-        coref = self.coref((r.chains.spread(r.chains.sum(chained)) - chained) * r.coref_norm)
-        return out.index_add_(0, r.chained, coref)
+        coref = self.coref(r.chains.spread(r.chains.sum(chained)).sub_(chained).mul_(r.coref_norm))
+        return out.index_add_(0, r.chained, coref.to(h.dtype))

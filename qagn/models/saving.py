@@ -17,7 +17,7 @@ from torch import Tensor
 from qagn import _core
 from qagn.encoders.static import WordTable
 from qagn.errors import ModelError
-from qagn.models.config import Architecture
+from qagn.models.config import Architecture, Reranking
 from qagn.models.pos_qagn import PosQAGN
 from qagn.models.scorer import Scorer
 from qagn.records.atomic import replacing
@@ -26,13 +26,24 @@ from qagn.records.reader import StrPath, display_name
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent.parent / "bundled"
 CONFIG, WEIGHTS, WORDS = "config.json", "weights.safetensors", "words.safetensors"
-_DAMAGE = (OSError, RuntimeError, LookupError, ValueError, TypeError, safetensors.SafetensorError, BadZipFile, zlib.error)
+_DAMAGE = (
+    OSError,
+    RuntimeError,
+    LookupError,
+    ValueError,
+    TypeError,
+    safetensors.SafetensorError,
+    BadZipFile,
+    zlib.error,
+)
 
 
 class Manifest(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     builder_version: int = _core.BUILDER_VERSION
     architecture: Architecture
+    needs_text: bool = False  # true where the model takes more than a store's columns, so that simple hosts refuse it
+    reranking: Reranking | None = None
     training: dict[str, Any] = {}  # how it was trained, for the reader alone
 
 
@@ -42,7 +53,9 @@ def locate(model: StrPath) -> Path:
     if model in names:
         return BUNDLED / model
     if not Path(model).exists():
-        raise ModelError(f"{display_name(model)}: no such model; expected {', '.join(names)}, a training folder or a .pt")
+        raise ModelError(
+            f"{display_name(model)}: no such model; expected {', '.join(names)}, a training folder or a .pt"
+        )
     return Path(model)
 
 
@@ -99,6 +112,8 @@ def load_weights(scorer: Scorer, weights: dict[str, Tensor]) -> None:
 def load_folder(folder: Path) -> tuple[Scorer, Manifest]:
     with reading(folder), torch.random.fork_rng(devices=[]):  # building a module draws from the caller's generator
         manifest = read_manifest(folder)
+        if manifest.reranking is not None:
+            raise ModelError(f"{display_name(folder)}: has no weights of its own; name its graph model instead")
         scorer = new_scorer(manifest.architecture, folder / WORDS)
         load_weights(scorer, read_tensors(folder / WEIGHTS))
     return scorer.eval().requires_grad_(False), manifest

@@ -1,4 +1,4 @@
-"""Answer statistics: how often a candidate won when it was offered."""
+"""Answer statistics: how often a candidate won when it was offered, and how often facts have it as their object."""
 
 import torch
 from torch import Tensor, nn
@@ -6,30 +6,32 @@ from torch import Tensor, nn
 from qagn import _core
 from qagn.encoders.static import find
 
-POOLS = 2  # real questions, and constructed ones, whose answers follow other habits
-FEATURES = 3 * POOLS * _core.NAME_KEYS
+WINS, OFFERS, FACTS = range(3)
+FEATURES = 5 * _core.NAME_KEYS
 
 
 class AnswerStatistics(nn.Module):
     """Counts by the builder's four keys: the name, and the relation with the name, its first word and its last."""
 
     keys: Tensor  # [keys], sorted
-    counts: Tensor  # [keys, pools, 2]: questions won, and questions offered
+    counts: Tensor  # [keys, 3]: wins, offers and facts
+    counted: Tensor  # the fingerprints of the questions in the counts, so that none is counted twice
 
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("keys", torch.zeros(1, dtype=torch.int64))
-        self.register_buffer("counts", torch.zeros(1, 2, 2, dtype=torch.int16))
+        self.register_buffer("counts", torch.zeros(1, 3, dtype=torch.int16))
+        self.register_buffer("counted", torch.zeros(0, dtype=torch.int64))
 
     def forward(self, keys: Tensor, own_counts: Tensor | None) -> Tensor:
-        """keys: [names, 4]. own_counts: [names, 4, pools, 2], what a training question itself added.
+        """keys: [names, 4]. own_counts: [names, 4, 3], what a training question itself added.
 
         Returns [names, FEATURES].
         """
         rows, known = find(self.keys, keys.flatten())
-        counts = self.counts.flatten(1).index_select(0, rows).float().mul_(known.unsqueeze(1))
+        counts = self.counts.index_select(0, rows).float().mul_(known.unsqueeze(1)).unflatten(0, keys.shape)
         if own_counts is not None:
-            counts = (counts - own_counts.flatten(0, 1).flatten(1)).clamp(min=0)
-        wins, offers = counts[:, 0::2], counts[:, 1::2]
-        features = torch.cat([wins + 1, offers + 1, (wins + 0.2) / (0.1 * offers + 0.2)], 1).log_().mul_(0.5)
-        return features.unflatten(0, keys.shape).flatten(1)
+            counts = (counts - own_counts).clamp(min=0)
+        wins, offers, facts = counts.unbind(2)
+        rate = (wins + 0.2) / (0.1 * offers + 0.2)  # 1 at the usual tenth
+        return torch.cat([wins + 1, offers + 1, rate, facts + 1, facts.clamp(max=1) * 4 + 1], 1).log_().mul_(0.5)

@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from qagn import _core
 from qagn.models.groups import Groups
 from qagn.models.layout import Layout
-from qagn.models.names import Names, dot, padded, products_with, unit
+from qagn.models.names import Names, products_with
 
-CONTEXT_BUCKETS = 4096
+CONTEXT_BUCKETS = 2048
 
 
 class Structure(nn.Module):
@@ -22,15 +22,15 @@ class Structure(nn.Module):
         self.lead_name = nn.Linear(vector_width, width, bias=False)
         self.names = nn.Linear(_core.EVIDENCE_FEATURES + _core.NAME_FEATURES + 6 + width, node_width)
         self.name_query = nn.Linear(query_width, node_width, bias=False)
+        self.direct = nn.Linear(_core.EVIDENCE_FEATURES + _core.NAME_FEATURES, 1, bias=False)
+        nn.init.zeros_(self.direct.weight)
         self.nodes = nn.Linear(_core.NODE_FEATURES, width, bias=False)
         self.supports = nn.Linear(_core.SUPPORT_FEATURES, width)
         self.support_query = nn.Linear(query_width, width, bias=False)
         self.support_output = nn.Linear(width, width, bias=False)
         self.contexts = nn.Parameter(torch.zeros(2, CONTEXT_BUCKETS, width))
 
-    def of_names(
-        self, graphs: dict[str, Tensor], layout: Layout, names: Names, lead: Tensor, q: Tensor
-    ) -> Tensor:
+    def of_names(self, graphs: dict[str, Tensor], layout: Layout, names: Names, lead: Tensor, q: Tensor) -> Tensor:
         """lead: [records, lead length, vector width], the words that open the subject's own support."""
         scale = names.vectors.shape[1] ** 0.5
         similarities = products_with(names.vectors, layout, lead) * (3 / scale)
@@ -45,6 +45,10 @@ class Structure(nn.Module):
 
         features = [graphs["name_evidence"] / 128, graphs["name_features"] / 128, names.rarity, fit]
         return self.names(torch.cat(features + best + means, 1)) + layout.names.spread(self.name_query(q))
+
+    def direct_scores(self, graphs: dict[str, Tensor]) -> Tensor:
+        """A linear term, which a few hundred questions from a new source are enough to refit."""
+        return self.direct(torch.cat([graphs["name_evidence"], graphs["name_features"]], 1) / 32)[:, 0]
 
     def of_supports(self, graphs: dict[str, Tensor], supports: Groups, q: Tensor) -> Tensor:
         h = self.supports(graphs["support_features"] / 128) + supports.spread(self.support_query(q))

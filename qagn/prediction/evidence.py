@@ -32,5 +32,5 @@ def evidence_spans(graphs: Graphs, record: int, candidate: int, node_scores: Arr
         support = parent[support]
     if (home := int(graphs["record_home"][record])) >= 0:
         subjects = np.flatnonzero((entity == graphs["record_subject"][record]) & (document == home))
-        backwards.append(span(subjects[0]) if len(subjects) else (home, *topic[home]))
+        backwards.append(span(subjects[0]) if len(subjects) else (home, topic[home][0], topic[home][1]))
     return [found for found in reversed(dict.fromkeys(backwards)) if found[1] < found[2]]

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import math
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,7 +56,7 @@ class Answerer:
 
     def __call__(self, chunk: Chunk) -> Answered:
         lines, tally, refusals = [], Tally(), []
-        for batch in chunk.batches(self.predictor.coreference):
+        for batch in chunk.batches(self.predictor.coreference, self.predictor.node_budget):
             rows = self.predictor.answer(batch, top_k=self.top_k, explain=self.explain)
             lines += [encode_row(row, entry.fields, self.keep) for row, entry in zip(rows, batch.entries, strict=True)]
             refusals += [Refusal(r.id, r.file, r.line or 0, r.code, r.error or "", {}) for r in rows if r.code]
@@ -68,9 +67,6 @@ class Answerer:
         engine = self.predictor.engine
         settings = (self.top_k, self.explain, self.keep, engine.device.type, engine.precision, *options)
         return job_identity([*inputs, self.predictor.path], settings)
-
-
-Mapper = Callable[[Answerer, Iterator[Chunk]], Iterator[Answered]]
 
 
 @dataclass(kw_only=True)
@@ -98,16 +94,13 @@ class Job:
                 if isinstance(record := entry.parse(), Record):
                     ids.add(record.id, f"{record.file}:{record.line}")
 
-    def run(self, answerer: Answerer, mapper: Mapper | None = None) -> None:
-        """`mapper` runs the chunks somewhere other than on this process's threads."""
+    def run(self, answerer: Answerer) -> None:
         with self._open_output(answerer) as output:
             self.tally = output.written.tally
             self.resumed = self.tally.records
-            chunks = open_chunks(self.inputs, self.resumed)
-            if mapper is None:
-                results = map_on_threads(answerer, chunks, answerer.predictor.threads, use_one_core)
-            else:
-                results = mapper(answerer, chunks)
+            predictor = answerer.predictor
+            chunks = open_chunks(self.inputs, self.resumed, predictor.chunk_scale, predictor.node_budget)
+            results = map_on_threads(answerer, chunks, predictor.threads, use_one_core)
             self._enforce_budget(finished=False)
             for rows, tally, refusals in results:
                 output.write(rows, tally)

@@ -70,7 +70,9 @@ def stream_output(path: StrPath | None, form: str, kept: list[str]) -> Iterator[
 
 
 @contextlib.contextmanager
-def file_output(path: StrPath, form: str, kept: list[str], identity: str | None, progress: Progress) -> Iterator[Output]:
+def file_output(
+    path: StrPath, form: str, kept: list[str], identity: str | None, progress: Progress
+) -> Iterator[Output]:
     with Workspace(path, identity, Written) as workspace, writing(path):
         rows = workspace.file("rows.jsonl")
         if workspace.state and not (rows.exists() and rows.stat().st_size >= workspace.state.size):
@@ -111,7 +113,9 @@ def _write_wikihop(rows: Iterator[dict[str, Any]], path: Path) -> None:
         for number, row in enumerate(rows, 1):
             if "error" not in row:
                 file.write(b",\n  " if ids else b"\n  ")
-                file.write(ENCODER.encode(ids.add(row["id"], f"record {number}")) + b": " + ENCODER.encode(row["answer"]))
+                file.write(
+                    ENCODER.encode(ids.add(row["id"], f"record {number}")) + b": " + ENCODER.encode(row["answer"])
+                )
         file.write(b"\n}\n")
 
 

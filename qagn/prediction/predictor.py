@@ -2,6 +2,8 @@
 
 import functools
 import itertools
+import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -15,7 +17,7 @@ from qagn.models.devices import is_out_of_memory, resolve_device
 from qagn.models.saving import BUNDLED, locate
 from qagn.prediction.engine import Engine
 from qagn.prediction.ranking import ranked_rows
-from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS, StrPath, file_states
+from qagn.records.reader import StrPath, file_states, is_full
 from qagn.records.record import Record, Refusal, parse_objects
 from qagn.records.rows import Row
 
@@ -35,7 +37,15 @@ class Predictor:
         self.engine = Engine(self.path, resolve_device(device), precision)
         self.coreference = self.engine.manifest.architecture.coreference
         self._threads = threads
-        self._arguments = (model if self.path.parent == BUNDLED and model == self.path.name else self.path, device, precision, threads)
+        on_card = self.engine.device.type == "cuda"
+        self.chunk_scale = 1 / 32 if self.engine.manifest.needs_text else 8 if on_card else 1
+        self.node_budget = self.engine.node_budget(self.threads if on_card else 1)
+        self._arguments = (
+            model if self.path.parent == BUNDLED and model == self.path.name else self.path,
+            device,
+            precision,
+            threads,
+        )
 
     @classmethod
     def load(
@@ -59,11 +69,11 @@ class Predictor:
             raise ConfigError(f"top_k is {top_k}; expected at least 1")
 
         def answer(chunk: list[Record | Refusal]) -> list[Row]:
-            batches = build_batches(chunk, coreference=self.coreference)
+            batches = build_batches(chunk, coreference=self.coreference, node_budget=self.node_budget)
             return [row for batch in batches for row in self.answer(batch, top_k=top_k, explain=explain)]
 
         def answers() -> Iterator[list[Row]]:
-            chunks = _growing_chunks(records)
+            chunks = _growing_chunks(records, self.chunk_scale)
             # A few records are answered on the caller's thread, sooner than others could start.
             yield from map(answer, itertools.islice(chunks, 1))
             yield from map_on_threads(answer, chunks, self.threads, use_one_core)
@@ -99,7 +109,7 @@ def use_one_core() -> None:
 def _load_once(model: StrPath, device: str, precision: str, threads: int | None) -> Predictor:
     """Spark and multiprocessing unpickle a predictor for every task."""
     states = file_states([locate(model)])
-    return _load_cached(model, device, precision, threads, repr(states))
+    return _load_cached(os.fspath(model), device, precision, threads, repr(states))
 
 
 @functools.lru_cache(2)
@@ -107,17 +117,17 @@ def _load_cached(model: StrPath, device: str, precision: str, threads: int | Non
     return Predictor(model, device, precision, threads)
 
 
-def _growing_chunks(records: Iterable[Mapping[str, Any]]) -> Iterator[list[Record | Refusal]]:
+def _growing_chunks(records: Iterable[Mapping[str, Any]], scale: float) -> Iterator[list[Record | Refusal]]:
     """Small at first, so that the first rows of a slow source don't wait for many more records."""
     chunk: list[Record | Refusal] = []
-    size, most = 0, CHUNK_RECORDS if isinstance(records, Sequence) else 1
+    size, most = 0, math.inf if isinstance(records, Sequence) else 1
     try:
         for line, fields in enumerate(records, 1):
             chunk.append(record := parse_objects(fields, None, line))
             size += sum(map(len, record.supports)) if isinstance(record, Record) else 0
-            if len(chunk) >= most or size >= CHUNK_BYTES:
+            if len(chunk) >= most or is_full(len(chunk), size, scale):
                 yield chunk
-                chunk, size, most = [], 0, min(2 * most, CHUNK_RECORDS)
+                chunk, size, most = [], 0, 2 * most
     except Exception:
         if chunk:
             yield chunk

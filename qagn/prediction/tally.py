@@ -21,7 +21,10 @@ class Tally(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, batch: Batch, rows: list[Row]) -> "Tally":
         graphs = batch.graphs
-        answered = np.array([row.error is None for row, entry in zip(rows, batch.entries, strict=True) if isinstance(entry, Record)], bool)
+        answered = np.array(
+            [row.error is None for row, entry in zip(rows, batch.entries, strict=True) if isinstance(entry, Record)],
+            bool,
+        )
         record = np.repeat(np.arange(len(graphs)), graphs.sizes("node"))
         of_candidate = graphs["node_entity"] < graphs.sizes("name")[record] - 1
         unmentioned = np.bincount(record[of_candidate], minlength=len(graphs)) == 0

@@ -65,4 +65,6 @@ def check_output(output: StrPath, inputs: Iterable[StrPath]) -> None:
             status = os.fstat(0) if source == "-" else os.stat(source)
             inside = os.path.isdir(source) and Path(output).resolve().is_relative_to(Path(source).resolve())
             if inside or os.path.samestat(status, os.stat(output)):
-                raise OutputError(f"{display_name(output)}: the output is also an input, or inside one; name another file")
+                raise OutputError(
+                    f"{display_name(output)}: the output is also an input, or inside one; name another file"
+                )

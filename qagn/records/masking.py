@@ -27,7 +27,11 @@ def mask(record: Record, generator: random.Random) -> dict[str, Any]:
                 done = end
         return "".join([*parts, text[done:]])
 
-    fields = {**record.fields, "candidates": sorted(placeholders.values()), "supports": list(map(masked, record.supports))}
+    fields = {
+        **record.fields,
+        "candidates": sorted(placeholders.values()),
+        "supports": list(map(masked, record.supports)),
+    }
     if answers := [by_hash.get(_core.name_hash(answer), answer) for answer in record.answers]:
         fields |= {"answer": answers[0]} if fields.get("answer") is not None else {}
         fields |= {"answers": answers} if fields.get("answers") is not None else {}

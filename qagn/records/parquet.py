@@ -1,6 +1,7 @@
 """Parquet in and out, through the `parquet` extra."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,15 @@ from qagn.records.entries import ENCODER, Entry
 _ROWS_READ, _ROWS_WRITTEN = 96, 16_384
 
 
-def read_parquet(path: Path, name: str) -> Iterator[list[Entry]]:
+def read_parquet(path: Path, name: str, scale: float) -> Iterator[list[Entry]]:
     """An entry's line is its row, counted from 1."""
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
     rows = itertools.count(1)
     try:
         with path.open("rb") as file:
-            for batch in parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False).iter_batches(_ROWS_READ):
+            for batch in parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False).iter_batches(
+                math.ceil(_ROWS_READ * scale)
+            ):
                 yield [Entry(fields, next(rows), 0, name) for fields in batch.to_pylist()]
     except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{name}: the Parquet file is cut off or damaged ({error})") from error

@@ -77,14 +77,19 @@ def decompressed(file: io.BufferedReader, name: str) -> Iterator[io.BufferedRead
         raise InputError(f"{name}: {error.strerror or error}") from error
 
 
-def read_chunks(path: StrPath) -> Iterator[list[Entry]]:
+def is_full(records: int, size: int, scale: float) -> bool:
+    """`scale` makes chunks larger for a GPU, or smaller for a slow model, whose work must be shared out finely."""
+    return size >= CHUNK_BYTES * scale or records >= CHUNK_RECORDS * scale
+
+
+def read_chunks(path: StrPath, scale: float = 1) -> Iterator[list[Entry]]:
     """A file's entries, in chunks. What came before a fault in the file is yielded before the fault is raised.
 
     An empty chunk says that the next read may wait, so that work on a slow pipe's records isn't held back.
     """
     if os.path.isdir(path) or starts_with(path, b"PAR1"):
         for file in parquet_files(Path(path)):
-            yield from read_parquet(file, display_name(file))
+            yield from read_parquet(file, display_name(file), scale)
         return
     chunk: list[Entry] = []
     size = 0
@@ -93,7 +98,7 @@ def read_chunks(path: StrPath) -> Iterator[list[Entry]]:
             if entry is not None:
                 chunk.append(entry)
                 size += len(entry.content)
-            if chunk and (entry is None or size >= CHUNK_BYTES or len(chunk) >= CHUNK_RECORDS):
+            if chunk and (entry is None or is_full(len(chunk), size, scale)):
                 yield chunk
                 chunk, size = [], 0
             if entry is None:

@@ -45,7 +45,9 @@ class Workspace(Generic[State]):
             except filelock.Timeout:
                 raise OutputError(f"{self._name}: another job is writing it; wait, or name another output") from None
             with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
-                identity, state = msgspec.json.decode(self.file(_STATE).read_bytes(), type=tuple[str | None, msgspec.Raw])
+                identity, state = msgspec.json.decode(
+                    self.file(_STATE).read_bytes(), type=tuple[str | None, msgspec.Raw]
+                )
                 self.restarted = True
                 if identity is not None and identity == self._identity:
                     self.state, self.restarted = msgspec.json.decode(state, type=self._state_type), False

@@ -1,48 +1,76 @@
-"""Counts answer statistics over the training questions."""
+"""Counts answer statistics over real questions and facts."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
+from qagn.corpus.facts import Fact
+from qagn.graph.builder import build_batches
 from qagn.graph.graphs import Array, Graphs
-from qagn.models.statistics import POOLS, AnswerStatistics
+from qagn.models.statistics import FACTS, OFFERS, WINS, AnswerStatistics
+from qagn.records.record import parse_record
 
 _MOST_COUNT = np.iinfo(np.int16).max
 _MERGED_EVERY = 500  # blocks
+_FACTS_AT_ONCE = 1000
 
 
 def own_counts(graphs: Graphs) -> Array:
-    """[names, keys, pools, 2]: what each question adds to the wins and offers of its candidates' keys.
+    """[names, keys, 3]: what each question adds to its candidates' counts. A constructed one stands for its fact.
 
     Training takes these out again. A count that included the question itself would give its answer away.
     """
     won = graphs["name_won"]
-    counts = np.zeros((*won.shape, POOLS, 2), np.float32)
-    pool = np.repeat(graphs["record_constructed"], graphs.sizes("name"))
-    counts[np.arange(len(won)), :, pool] = np.stack([won, np.ones_like(won)], -1)
+    constructed = np.repeat(graphs["record_constructed"], graphs.sizes("name"))[:, None]
+    counts = np.empty((*won.shape, 3), np.float32)
+    counts[..., WINS], counts[..., OFFERS], counts[..., FACTS] = (
+        won * (1 - constructed),
+        1 - constructed,
+        won * constructed,
+    )
     return counts
 
 
-def add_counts(statistics: AnswerStatistics, blocks: Iterable[Graphs]) -> None:
-    keys, counts = [statistics.keys.numpy()], [statistics.counts.numpy()]
-    for graphs in blocks:
-        offered = graphs["name_leads"].view(bool)
-        block_keys = graphs["name_keys"][offered]
-        record = np.repeat(np.arange(len(graphs)), graphs.sizes("name"))[offered, None]
-        # A question counts once for a key, however many of its candidates have it. Keys are random 64-bit numbers.
-        once = np.unique(block_keys + record, return_index=True)[1]
-        keys.append(block_keys.ravel()[once])
-        counts.append(own_counts(graphs)[offered].reshape(-1, POOLS, 2)[once])
-        if len(keys) > _MERGED_EVERY:
-            keys, counts = ([merged] for merged in _merge(keys, counts))
-    statistics.keys, statistics.counts = map(torch.from_numpy, _merge(keys, counts))
+def add_counts(statistics: AnswerStatistics, blocks: Iterable[Graphs], facts: Sequence[Fact] = ()) -> None:
+    counted = set(statistics.counted.tolist())
+    parts = [(statistics.keys.numpy(), statistics.counts.numpy())]
+    for part in itertools.chain((_count_questions(graphs, counted) for graphs in blocks), _count_facts(facts)):
+        parts = [*parts, part] if len(parts) < _MERGED_EVERY else [_merge([*parts, part])]
+    keys, counts = _merge(parts)
+    counts[:, [WINS, OFFERS]] *= _MOST_COUNT / np.maximum(counts[:, [OFFERS]], _MOST_COUNT)  # keeps the win rate
+    statistics.keys = torch.from_numpy(keys)
+    statistics.counts = torch.from_numpy(counts.round().clip(max=_MOST_COUNT).astype(np.int16))
+    statistics.counted = torch.tensor(sorted(counted), dtype=torch.int64)
 
 
-def _merge(keys: list[Array], counts: list[Array]) -> tuple[Array, Array]:
-    joined = np.concatenate(keys)
-    order = np.argsort(joined)
-    distinct, starts = np.unique(joined[order], return_index=True)
-    totals = np.add.reduceat(np.concatenate(counts, dtype=np.float32)[order], starts)
-    totals *= np.minimum(1, _MOST_COUNT / np.maximum(totals[..., 1:], 1))  # scaled together, to keep the win rate
-    return distinct, totals.round().astype(np.int16)
+def _count_questions(graphs: Graphs, counted: set[int]) -> tuple[Array, Array]:
+    new = np.zeros(len(graphs), bool)
+    for record in np.flatnonzero(graphs["record_constructed"] == 0):
+        fingerprint = int(graphs["record_fingerprint"][record])
+        new[record] = fingerprint not in counted
+        counted.add(fingerprint)
+    records = np.repeat(np.arange(len(graphs)), graphs.sizes("name"))
+    offered = graphs["name_leads"].view(bool) & new[records]
+    keys = graphs["name_keys"][offered]
+    # A question counts once for a key, however many of its candidates have it. Keys are random 64-bit numbers.
+    once = np.unique(keys + records[offered, None], return_index=True)[1]
+    return keys.ravel()[once], own_counts(graphs)[offered].reshape(-1, 3)[once]
+
+
+def _count_facts(facts: Sequence[Fact]) -> Iterator[tuple[Array, Array]]:
+    for start in range(0, len(facts), _FACTS_AT_ONCE):
+        offers = [
+            {"query": fact.relation, "candidates": [fact.object]} for fact in facts[start : start + _FACTS_AT_ONCE]
+        ]
+        for batch in build_batches([parse_record(offer, None, 0) for offer in offers]):
+            keys = batch.graphs["name_keys"][batch.graphs["name_leads"].view(bool)].ravel()
+            yield keys, np.tile(np.eye(3, dtype=np.float32)[FACTS], (len(keys), 1))
+
+
+def _merge(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    keys = np.concatenate([keys for keys, _ in parts])
+    order = np.argsort(keys)
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return distinct, np.add.reduceat(np.concatenate([counts for _, counts in parts], dtype=np.float32)[order], starts)

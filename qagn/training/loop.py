@@ -42,7 +42,9 @@ def fit(
     saved = time.monotonic()
     while not _finished(at.metrics, settings):
         epoch, started = len(at.metrics), time.monotonic() - at.seconds
-        batches = train.shuffled(settings.real_repeats, settings.batch_size, np.random.default_rng([settings.seed, epoch]))
+        batches = train.shuffled(
+            settings.real_repeats, settings.batch_size, np.random.default_rng([settings.seed, epoch])
+        )
         scorer.train()
         for graphs in itertools.islice(batches, at.step, None):
             done = epoch * steps + at.step
@@ -64,7 +66,7 @@ def fit(
         valid_nll, valid_accuracy = measure(scorer, valid.blocks(), device)
         if not np.isfinite(valid_nll):
             raise ConfigError(f"training diverged in epoch {epoch + 1}; lower it with --set learning_rate=...")
-        if all(valid_nll < earlier["valid_nll"] for earlier in at.metrics):
+        if not settings.patience or all(valid_nll < earlier["valid_nll"] for earlier in at.metrics):
             best = {name: tensor.clone() for name, tensor in scorer.state_dict().items()}
         metrics = {"epoch": epoch + 1, "train_nll": at.nll / at.questions, "train_accuracy": at.hits / at.questions}
         metrics |= {"valid_nll": valid_nll, "valid_accuracy": valid_accuracy, "seconds": at.seconds}
@@ -76,9 +78,13 @@ def fit(
 
 
 def _optimiser(scorer: Scorer, settings: Training) -> torch.optim.Optimizer:
+    for name, parameter in scorer.named_parameters():
+        parameter.requires_grad_(settings.only in name)
+    if not (trained := [parameter for parameter in scorer.parameters() if parameter.requires_grad]):
+        raise ConfigError(f"--set only={settings.only}: no parameter's name holds that")
     groups = [
-        {"params": [p for p in scorer.parameters() if p.dim() > 1], "weight_decay": settings.weight_decay},
-        {"params": [p for p in scorer.parameters() if p.dim() <= 1], "weight_decay": 0.0},
+        {"params": [p for p in trained if p.dim() > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in trained if p.dim() <= 1], "weight_decay": 0.0},
     ]
     return torch.optim.AdamW(groups, fused=True)
 
@@ -96,4 +102,4 @@ def _schedule(done: int, planned: int, decay: bool) -> float:
 
 def _finished(metrics: list[dict[str, Any]], settings: Training) -> bool:
     since_best = len(metrics) - 1 - int(np.argmin([epoch["valid_nll"] for epoch in metrics])) if metrics else 0
-    return len(metrics) >= settings.epochs or since_best >= settings.patience
+    return len(metrics) >= settings.epochs or 0 < settings.patience <= since_best

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from qagn.graph.graphs import Graphs
 from qagn.models.groups import Groups, runs
+from qagn.models.model import to_device
 from qagn.models.scorer import Scorer
 from qagn.training.counting import own_counts
 
@@ -37,7 +38,7 @@ def score(scorer: Scorer, graphs: Graphs, device: torch.device) -> Tensor:
     columns = {name: values for name, values in graphs.columns.items() if name not in _LABELS}
     if scorer.training:
         columns |= {"name_own_counts": own_counts(graphs), "record_constructed": graphs["record_constructed"]}
-    tensors = {name: torch.from_numpy(values).to(device) for name, values in columns.items()}
+    tensors = to_device(columns, device)
     log_probabilities: Tensor = scorer(tensors, tensors["node_normalisers"])
     return log_probabilities
 

@@ -15,12 +15,13 @@ Rate = Annotated[float, msgspec.Meta(ge=0)]
 
 class Training(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     epochs: Size = 6
-    patience: Size = 3  # epochs without a better validation NLL
+    patience: Annotated[int, msgspec.Meta(ge=0)] = 3  # epochs without a better validation NLL; 0 keeps the last
     batch_size: Size = 64
     learning_rate: Rate = 4e-3
     decay: bool = True  # warm the rate up, then take it linearly to zero
     weight_decay: Rate = 0.05
     real_repeats: Size = 2  # how often an epoch shows a real question, where there are constructed ones too
+    only: str = ""  # train only the parameters whose names hold this, such as "recall"
     calibrate: bool = True  # fit the weights of reading and recall on the validation questions
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
 
@@ -28,7 +29,9 @@ class Training(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 PRESETS: dict[str, tuple[Architecture, Training]] = {"default": (Architecture(), Training())}
 
 
-def apply_settings(architecture: Architecture, training: Training, settings: Iterable[str]) -> tuple[Architecture, Training]:
+def apply_settings(
+    architecture: Architecture, training: Training, settings: Iterable[str]
+) -> tuple[Architecture, Training]:
     """Each setting is KEY=VALUE, with the value as in JSON, or a bare word."""
     shape, schedule = msgspec.to_builtins(architecture), msgspec.to_builtins(training)
     for setting in settings:

@@ -34,7 +34,9 @@ class Questions:
                         writer.append(graphs)
                         count += len(graphs)
         if not count:
-            raise InputError(f"{', '.join(map(display_name, inputs))}: no record has candidates with its answer among them")
+            raise InputError(
+                f"{', '.join(map(display_name, inputs))}: no record has candidates with its answer among them"
+            )
         return cls(path)
 
     def __len__(self) -> int:

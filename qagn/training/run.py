@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import torch
 
+from qagn.corpus.facts import Fact
 from qagn.encoders.static import DEFAULT_WORDS
 from qagn.errors import OutputError
 from qagn.models.config import Architecture
@@ -46,6 +47,7 @@ def train(
     settings: Training,
     *,
     init: Path | None = None,
+    facts: Sequence[Fact] = (),
     words: Path = DEFAULT_WORDS,
     device: torch.device,
     progress: Progress,
@@ -62,7 +64,9 @@ def train(
         refused[refusal.code] += 1
         progress.refused(refusal)
 
-    identity = job_identity([*inputs, *valid, *([init / CONFIG] if init else [])], len(inputs), architecture, settings)
+    identity = job_identity(
+        [*inputs, *valid, *([init / CONFIG] if init else [])], len(inputs), architecture, settings, facts
+    )
     with Workspace(folder / "training", identity, bool) as workspace, writing(folder):
         workspace.announce(progress, "its last checkpoint")
         questions, held_out = (
@@ -72,18 +76,28 @@ def train(
         workspace.save(True)
         torch.manual_seed(settings.seed)
         words = init / WORDS if init else words
-        scorer = _prepare(new_scorer(architecture, words), init, questions, held_out)
+        scorer = _prepare(new_scorer(architecture, words), init, questions, held_out, facts)
 
         def on_epoch(metrics: dict[str, Any]) -> None:
             progress.note(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in metrics.items()))
 
         checkpoint = workspace.file("checkpoint.safetensors")
         metrics = fit(
-            scorer, questions, held_out, settings, device=device, checkpoint=checkpoint, on_step=progress.advance, on_epoch=on_epoch
+            scorer,
+            questions,
+            held_out,
+            settings,
+            device=device,
+            checkpoint=checkpoint,
+            on_step=progress.advance,
+            on_epoch=on_epoch,
         )
         if settings.calibrate:
             calibrate(scorer, held_out.blocks(), device)
-        files = {"train": [Path(display_name(p)).name for p in inputs], "valid": [Path(display_name(p)).name for p in valid]}
+        files = {
+            "train": [Path(display_name(p)).name for p in inputs],
+            "valid": [Path(display_name(p)).name for p in valid],
+        }
         training = msgspec.to_builtins(settings) | files | {"questions": len(questions)}
         save_folder(scorer, Manifest(architecture=architecture, training=training), words, folder)
         (folder / METRICS).write_text("".join(json.dumps(epoch) + "\n" for epoch in metrics))
@@ -93,15 +107,19 @@ def train(
     return Trained(metrics, len(questions), refused)
 
 
-def _prepare(scorer: Scorer, init: Path | None, questions: Questions, held_out: Questions) -> Scorer:
+def _prepare(
+    scorer: Scorer, init: Path | None, questions: Questions, held_out: Questions, facts: Sequence[Fact]
+) -> Scorer:
     """All that is counted, and not learned by gradient."""
     if init is not None:
         with reading(init):
             load_weights(scorer, load_folder(init)[0].state_dict())
     for module in scorer.modules():
         if isinstance(module, AnswerStatistics):
-            add_counts(module, questions.blocks())
+            add_counts(module, questions.blocks(), facts)
     # The validation questions too: they choose the epoch and the calibration.
-    real = [q.store.column("record_fingerprint")[q.store.column("record_constructed") == 0] for q in (questions, held_out)]
+    real = [
+        q.store.column("record_fingerprint")[q.store.column("record_constructed") == 0] for q in (questions, held_out)
+    ]
     scorer.fingerprints = torch.from_numpy(np.unique(np.concatenate([scorer.fingerprints.numpy(), *real])))
     return scorer

@@ -1,0 +1,94 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import qagn
+from bench.conftest import SHARED
+
+ROOT = Path(__file__).parent.parent
+PREDICT, QAGN = (Path(sys.executable).with_name(name) for name in ("qagn-predict", "qagn"))
+LARGE = 20_000
+END_TO_END = "JSON in to rows out, less start-up"
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    subprocess.run(
+        [QAGN, "export", "default", "-o", path := tmp_path_factory.mktemp("export") / "model.pt"], check=True
+    )
+    return path
+
+
+def predict(measure, group, system, source, count, *options, rounds=2):
+    summary = source.with_suffix(".summary")
+    arguments = [PREDICT, source, "--device", "cpu", "--summary", summary, *options]
+    measure.command(
+        group, system, arguments, items=count, rounds=rounds, seconds=lambda: json.loads(summary.read_text())["seconds"]
+    )
+
+
+def test_yardstick(measure, input_of):
+    if not (yardstick := SHARED / "tools/yardstick.py").exists():
+        pytest.skip("../shared/tools/yardstick.py is absent")
+    source = input_of(LARGE)
+    rate = measure.benchmark.pedantic(lambda: float(subprocess.check_output([sys.executable, yardstick, source])))
+    measure.record(END_TO_END, "yardstick", 2400 / rate, 2400, None)
+
+
+@pytest.mark.parametrize("options", [[], ["--threads", "1"], ["--explain"]], ids=" ".join)
+def test_the_command(measure, input_of, options):
+    predict(
+        measure,
+        END_TO_END,
+        " ".join(["qagn-predict", *options]),
+        input_of(LARGE),
+        LARGE,
+        *options,
+        rounds=1 if options else 2,
+    )
+
+
+def test_the_command_on_a_small_file(measure, input_of):
+    predict(measure, END_TO_END, "qagn-predict, 200 records", input_of(200), 200)
+
+
+def test_the_library(measure, input_of):
+    predictor, source = qagn.Predictor.load(device="cpu"), input_of(5000)
+
+    def work():
+        with source.open("rb") as lines:
+            assert sum(1 for _ in predictor.predict(map(json.loads, lines))) == 5000
+
+    measure(END_TO_END, "qagn.Predictor", work, items=5000, rounds=2)
+
+
+def test_one_record_when_warm(measure, sample):
+    predictor = qagn.Predictor.load(device="cpu")
+    measure(
+        "One record a call", "qagn.Predictor", lambda: [next(predictor.predict([r])) for r in sample], items=len(sample)
+    )
+
+
+@pytest.mark.parametrize("system", ["qagn-predict", "import torch"])
+def test_cold_start(measure, input_of, system):
+    arguments = [PREDICT, input_of(1)] if system == "qagn-predict" else [sys.executable, "-c", system]
+    measure.command("One record from a cold start", system, arguments, items=1, rounds=4)
+
+
+@pytest.mark.parametrize(
+    "system", ["qagn-predict on JSON", "qagn-embed on JSON", "qagn-predict on a store", "qagn's Python host on a store"]
+)
+def test_hosts(measure, input_of, exported, system):
+    source = input_of(LARGE)
+    if "store" in system and not (source := source.with_suffix(".h5")).exists():
+        subprocess.run([QAGN, "build", input_of(LARGE), "-o", source], check=True)
+    if "embed" in system and not (ROOT / "build/qagn-embed").exists():
+        pytest.skip("the C++ host isn't built; run `make embed`")
+    program = [PREDICT, "--model"] if "predict" in system else [sys.executable, ROOT / "export/python/host.py"]
+    program = [ROOT / "build/qagn-embed"] if "embed" in system else program
+    measure.command(
+        "The exported model, start-up included", system, [*program, exported, source], items=LARGE, rounds=1
+    )

@@ -1,0 +1,38 @@
+"""Write one self-contained HTML page of predictions.
+
+It shows the scores, and for each question its ranking, evidence, attention and graph.
+"""
+
+import argparse
+
+from qagn.cli.options import add_device, add_model, positive
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("kind", choices=["predictions"])
+    add("predictions", metavar="PREDICTIONS", help="qagn-predict's rows, or an {id: answer} file")
+    add("questions", metavar="QUESTIONS", help="the input that they answer; with answers, it is scored")
+    add("-o", "--output", default="report.html", metavar="FILE", help="default: report.html")
+    add(
+        "--details",
+        type=positive,
+        default=5000,
+        metavar="N",
+        help="keep supports and graphs for the first N; default: 5000",
+    )
+    add_model(parser, "the model whose attention is shown")
+    add_device(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from qagn.cli.terminal import Terminal
+    from qagn.evaluation.report import write_report
+    from qagn.prediction.predictor import Predictor
+    from qagn.records.atomic import check_output
+
+    check_output(options.output, [options.predictions, options.questions, options.model])
+    engine = Predictor.load(options.model, options.device).engine
+    count = write_report(options.predictions, options.questions, engine, options.output, details=options.details)
+    Terminal("").note(f"{count:,} questions are in {options.output}")
+    return 0

@@ -1,0 +1,85 @@
+"""Seeded records that need no data files. The benchmarks use them too."""
+
+import json
+import random
+
+SYLLABLES = ["ka", "lo", "mi", "ran", "tes", "vor", "bel", "dun", "shi", "pra", "zen", "qui", "hol", "nar", "é", "ß"]
+FILLER = (
+    "the old trade route crosses a wide plain and many farms supply grain to markets along its length while "
+    "several bridges were rebuilt after floods in 1921 with stone from nearby hills"
+)
+RELATIONS = ["country", "located_in_the_administrative_territorial_entity", "headquarters_location", "part_of"]
+
+
+def name(generator, words=1):
+    return " ".join("".join(generator.choices(SYLLABLES, k=3)).capitalize() for _ in range(words))
+
+
+def question(generator, number=0, supports=6, candidates=6, sentences=3):
+    """The answer is in the support that the subject's own links to first."""
+    names = list(dict.fromkeys(name(generator, generator.choice([1, 1, 2])) for _ in range(2 * candidates)))
+    names = names[:candidates]
+    topics = [name(generator, 2) for _ in range(supports)]
+    texts = [f"{topics[0]} is a museum in {topics[1]}. It is far from {topics[-1]}."]
+    for index, topic in enumerate(topics[1:]):
+        place = names[0] if index == 0 else generator.choice(names[1:])
+        text = [f"{topic} is a town in {place}.", "The town has a market."]
+        for _ in range(sentences):
+            words = generator.choices(FILLER.split(), k=14)
+            words.insert(generator.randrange(1, 14), generator.choice(names[1:] + topics[1:2]))
+            text.append(" ".join(words).capitalize() + ".")
+        texts.append(" ".join(text))
+    return {
+        "id": f"q{number}",
+        "query": f"{generator.choice(RELATIONS)} {topics[0].lower()}",
+        "candidates": generator.sample(names, len(names)),
+        "supports": generator.sample(texts, len(texts)),
+        "answer": names[0],
+    }
+
+
+def questions(count, seed=0, **sizes):
+    generator = random.Random(seed)
+    return [question(generator, number, **sizes) for number in range(count)]
+
+
+def tangled(generator):
+    """Few words, so that mentions overlap and repeat, names fold alike, and chains form."""
+    words = [
+        "Ann",
+        "ann",
+        "Lee",
+        "New",
+        "York",
+        "Yörk",
+        "the",
+        "city",
+        "is",
+        "a",
+        "she",
+        "it",
+        "He",
+        ".",
+        ",",
+        "東",
+        "-",
+    ]
+    names = [" ".join(generator.choices(words, k=generator.randint(1, 2))) for _ in range(generator.randint(1, 6))]
+    openings = ["", "Ann Lee (born 1950) is a poet. ", "New York is a city. "]
+    supports = [
+        generator.choice(openings) + " ".join(generator.choices(words, k=generator.randint(0, 25)))
+        for _ in range(generator.randint(0, 4))
+    ]
+    subject = generator.choice(["ann lee", "new york", "", names[0]])
+    return {"query": f"part_of {subject}", "candidates": [*names, "York"], "supports": supports}
+
+
+def with_mentions(count, candidates=20, per_support=50):
+    names = [f"Place{number}" for number in range(candidates)]
+    mentions = [f"near {names[number % candidates]} and" for number in range(count)]
+    supports = [" ".join(mentions[start : start + per_support]) for start in range(0, count, per_support)]
+    return {"id": count, "query": "country place0", "candidates": names, "supports": supports}
+
+
+def jsonl(records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
