@@ -51,6 +51,7 @@ py::tuple build(const py::list& inputs, int64_t row_budget, bool coreference) {
   for (const py::handle item : inputs) {
     const auto input = item.cast<py::tuple>();
     records.push_back({view(input[0]), input[1].cast<bool>(), views(input[2]), views(input[3])});
+    if (!input[4].is_none()) records.back().chains = input[4].cast<Chains>();
   }
   Graphs graphs;
   std::vector<std::pair<size_t, std::string>> refused;
@@ -111,6 +112,21 @@ py::tuple word_hashes(const py::list& inputs) {
   for (const std::string_view text : views(inputs))
     lengths.push_back(append_words(vocabulary.split(text), vocabulary, std::numeric_limits<int32_t>::max(), hashes));
   return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(lengths)));
+}
+
+py::tuple tokens(const py::list& inputs) {
+  Vocabulary vocabulary;
+  Graphs::Hashes hashes;
+  std::vector<int64_t> spans, lengths;
+  for (const std::string_view text : views(inputs)) {
+    const Tokens split = vocabulary.split(text);
+    for (const Token& token : split) {
+      append_hashes(vocabulary[token], hashes);
+      spans.insert(spans.end(), {token.start, token.end});
+    }
+    lengths.push_back(count(split));
+  }
+  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(spans), 2), to_array(std::move(lengths)));
 }
 
 int64_t name_hash(const py::str& text) {
@@ -182,6 +198,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("narrow_adjacency", &adjacency<int32_t, uint16_t>);
   module.def("wide_adjacency", &adjacency<int64_t, int32_t>);
   module.def("word_hashes", &word_hashes);
+  module.def("tokens", &tokens);
   module.def("name_hash", &name_hash);
   module.def("references", &references);
   module.def("is_english", [](const py::str& question) { return is_english(view(question)); });

@@ -139,13 +139,17 @@ uint64_t fingerprint(const Passage& passage, const Phrases& names) {
 
 }  // namespace
 
+void append_hashes(const Word& word, Graphs::Hashes& column) {
+  column.push_back(word.hash);
+  for (const uint64_t subword : word.spelling.subwords()) column.push_back(subword);
+}
+
 int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t most, Graphs::Hashes& column) {
   int32_t appended = 0;
   for (const Token& token : tokens) {
     if (appended == most) break;
     if (token.is(kPunctuation)) continue;
-    column.push_back(vocabulary[token].hash);
-    for (const uint64_t subword : vocabulary[token].spelling.subwords()) column.push_back(subword);
+    append_hashes(vocabulary[token], column);
     ++appended;
   }
   return appended;
@@ -154,7 +158,7 @@ int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t
 void append_graph(const Record& record, bool coreference, Graphs& out) {
   const Passage passage(record);
   const Phrases names(passage.names);
-  const Mentions mentions = find_mentions(passage, names, coreference);
+  const Mentions mentions = find_mentions(passage, names, coreference, record.chains);
   const int32_t subject = names.first_alike(count(record.candidates));
   const std::vector<Link> links = find_links(passage);
   const Routes routes = find_routes(passage, links, mentions.nodes, subject);

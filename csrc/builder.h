@@ -9,7 +9,10 @@ namespace qagn {
 // Throws LimitError, and then leaves `out` as it was.
 void append_graph(const Record& record, bool coreference, Graphs& out);
 
-// Appends a row of kWordHashes for each of the first `most` words, and returns how many it appended.
+// Appends one row of kWordHashes.
+void append_hashes(const Word& word, Graphs::Hashes& column);
+
+// Appends a row for each of the first `most` words, and returns how many it appended.
 int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t most, Graphs::Hashes& column);
 
 }  // namespace qagn

@@ -1,5 +1,6 @@
 #include "lexicon.h"
 
+#include <bitset>
 #include <string_view>
 #include <vector>
 
@@ -96,14 +97,17 @@ constexpr Entry kEntries[] = {
 };
 
 struct Lexicon {
-  IdTable words{4096};  // roomy, so that the usual miss costs one probe
+  std::bitset<1 << 16> possible;  // nearly every look-up is a miss, which this answers from cache
+  IdTable words;
   std::vector<uint32_t> classes;
 
   Lexicon() {
     for (const Entry& entry : kEntries) {
       for (size_t begin = 0, end; begin < entry.words.size(); begin = end + 1) {
         end = std::min(entry.words.find(' ', begin), entry.words.size());
-        const int32_t id = words.number(Spelling(entry.words.substr(begin, end - begin)).hash());
+        const uint64_t hash = Spelling(entry.words.substr(begin, end - begin)).hash();
+        const int32_t id = words.number(hash);
+        possible[hash % possible.size()] = true;
         classes.resize(words.size());
         classes[id] |= entry.classes;
       }
@@ -116,6 +120,7 @@ const Lexicon kLexicon;
 }  // namespace
 
 uint32_t classes_of(uint64_t hash) {
+  if (!kLexicon.possible[hash % kLexicon.possible.size()]) return 0;
   const int32_t id = kLexicon.words.find(hash);
   return id == IdTable::kAbsent ? 0 : kLexicon.classes[id];
 }

@@ -1,6 +1,7 @@
 #include "mentions.h"
 
 #include <algorithm>
+#include <map>
 
 #include "coreference.h"
 
@@ -11,11 +12,34 @@ bool in_text_order(const Mention& a, const Mention& b) {
   return a.span.begin != b.span.begin ? a.span.begin < b.span.begin : a.span.end > b.span.end;
 }
 
+// Another system's mentions as references. One that two chains claim is left out, and one that is an exact mention
+// but for its article or possessive ending is cut down to that.
+std::vector<Reference> given_references(const Chains::value_type& mentions, const Tokens& tokens, const std::vector<Mention>& exact) {
+  IdTable exact_spans, chains;
+  for (const Mention& node : exact) exact_spans.number(pair_key(node.span.begin, node.span.end));
+  std::map<std::pair<int32_t, int32_t>, int32_t> owners;  // by start, then longest first
+  for (const auto& mention : mentions) {
+    const auto place = [&](auto&& before) { return static_cast<int32_t>(std::partition_point(tokens.begin(), tokens.end(), before) - tokens.begin()); };
+    const Span whole{place([&](const Token& t) { return t.end <= mention[0]; }), place([&](const Token& t) { return t.start < mention[1]; })};
+    if (whole.size() <= 0) continue;
+    const int32_t article = tokens[whole.begin].is(kArticle);
+    const int32_t ending = whole.size() > 2 && tokens[whole.end - 2].is(kQuote) && tokens[whole.end - 1].is(kFunction) ? 2 : 0;
+    Span span = whole;
+    for (const Span form : {Span{whole.begin + article, whole.end - ending}, Span{whole.begin, whole.end - ending}, whole})
+      if (exact_spans.find(pair_key(form.begin, form.end)) != IdTable::kAbsent) span = form;
+    int32_t& owner = owners.try_emplace({span.begin, -span.end}, mention[2]).first->second;
+    if (owner != mention[2]) owner = -1;
+  }
+  std::vector<Reference> references;
+  for (const auto& [span, owner] : owners)
+    if (owner >= 0) references.push_back({{span.first, -span.second}, chains.number(owner)});
+  return references;
+}
+
 // Joins one support's exact mentions, nodes[first:], into chains, and adds the other members of each chain
 // that exactly one entity claims.
-void add_chains(const Passage& passage, int32_t support, int32_t first, Mentions& mentions) {
+void add_chains(const Passage& passage, int32_t support, int32_t first, const std::vector<Reference>& references, Mentions& mentions) {
   const Tokens& tokens = passage.supports[support];
-  const std::vector<Reference> references = find_references(tokens, passage.topics[support], passage.vocabulary);
   std::vector<Mention>& nodes = mentions.nodes;
 
   struct Claim {
@@ -54,7 +78,7 @@ void add_chains(const Passage& passage, int32_t support, int32_t first, Mentions
 
 }  // namespace
 
-Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference) {
+Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference, const std::optional<Chains>& given) {
   Mentions mentions;
   std::vector<Mention>& nodes = mentions.nodes;
   nodes.reserve(128);
@@ -65,7 +89,13 @@ Mentions find_mentions(const Passage& passage, const Phrases& names, bool corefe
       nodes.push_back({support, span, entity, true});
     });
     std::sort(nodes.begin() + first, nodes.end(), in_text_order);
-    if (coreference && count(nodes) > first) add_chains(passage, support, first, mentions);
+    if (coreference && count(nodes) > first) {
+      const Tokens& tokens = passage.supports[support];
+      const std::vector<Reference> references =
+          given ? given_references(given->at(support), tokens, {nodes.begin() + first, nodes.end()})
+                : find_references(tokens, passage.topics[support], passage.vocabulary);
+      add_chains(passage, support, first, references, mentions);
+    }
     if (count(nodes) > kMostMentions) throw LimitError(kMostMentions, "mentions");
   }
   return mentions;

@@ -21,6 +21,6 @@ struct Mentions {
   int32_t chains = 0;
 };
 
-Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference);
+Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference, const std::optional<Chains>& given);
 
 }  // namespace qagn

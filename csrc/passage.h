@@ -1,6 +1,8 @@
 // A record as text, and the same record split into tokens.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -10,11 +12,15 @@
 
 namespace qagn {
 
+// A coreference system's mentions in each support: start and end in code points, and chain.
+using Chains = std::vector<std::vector<std::array<int32_t, 3>>>;
+
 // UTF-8 views, which the caller keeps alive.
 struct Record {
   std::string_view query;
   bool is_question = false;  // `query` came from the "question" field, so it may be English
   std::vector<std::string_view> candidates, supports;
+  std::optional<Chains> chains = {};  // replace the built-in rules
 };
 
 constexpr int32_t kMostCandidates = 100'000, kMostSupports = 100'000, kMostMentions = 500'000;

@@ -15,11 +15,15 @@ MOST_RECORD_BYTES: int
 MOST_NESTING: int
 
 _Array = NDArray[Any]
+_Chains = list[list[tuple[int, int, int]]]
 
 def build(
-    records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...]]], row_budget: int, coreference: bool, /
+    records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...], _Chains | None]],
+    row_budget: int,
+    coreference: bool,
+    /,
 ) -> tuple[dict[str, _Array], int, list[tuple[int, str]]]:
-    """Build (query, is_question, candidates, supports) records, without the GIL, until nodes and names fill the budget.
+    """Build (query, is_question, candidates, supports, chains) records, until nodes and names fill the budget.
 
     Returns the columns, how many records were taken, and the index and cause of each that is past a limit.
     """
@@ -36,6 +40,9 @@ def wide_adjacency(
 
 def word_hashes(texts: list[str], /) -> tuple[_Array, _Array]:
     """The [words, 5] word and subword hashes of all the texts, and how many words each has."""
+
+def tokens(texts: list[str], /) -> tuple[_Array, _Array, _Array]:
+    """As word_hashes, punctuation included, with each token's start and end between the two."""
 
 def name_hash(text: str, /) -> int:
     """Equal for names that differ only in case, accents or spacing."""

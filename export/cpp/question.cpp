@@ -36,6 +36,8 @@ Question::Question(const Piece& piece) {
     read_query();
     read_texts("candidates", true, record.candidates);
     read_texts("supports", false, record.supports);
+    if (fields_.contains("coreference") && !fields_["coreference"].is_null())
+      throw Refusal{"unsupported", "this host doesn't read \"coreference\"; answer with qagn-predict, or remove it"};
     if (record.candidates.empty())
       throw Refusal{"no_candidates", "the record has no \"candidates\"; give at least one"};
   } catch (const Refusal& refusal) {

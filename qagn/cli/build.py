@@ -5,28 +5,40 @@ The store appears only when it is complete. If the build is stopped, the same co
 
 import argparse
 
-from qagn.cli.options import add_inputs, add_threads
+from qagn.cli.options import add_device, add_inputs, add_precision, add_threads
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     parser.add_argument("-o", "--output", required=True, metavar="STORE", help="such as graphs.h5")
-    parser.add_argument("--encoder", metavar="NAME", help="also store a vector for each node: static")
+    parser.add_argument(
+        "--encoder",
+        metavar="NAME",
+        help="also store a vector for each node: static, ELMo's folder, or a Hugging Face model",
+    )
+    add_device(parser)
+    add_precision(parser)
     add_threads(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal, by_code
+    from qagn.graph.builder import Encoder
     from qagn.graph.building import build_store
     from qagn.graph.workers import usable_cpus
 
-    encoder = None
+    encoder: Encoder | None = None
+    threads = options.threads or usable_cpus()
     if options.encoder:
-        from qagn.encoders.nodes import load_encoder
+        import torch
 
-        encoder = load_encoder(options.encoder)
+        from qagn.models.devices import resolve_device
+        from qagn.models.model import ready_encoder
+
+        # One chunk at a time, on all the cores, so that no two threads encode the same support.
+        torch.set_num_threads(threads)
+        encoder, threads = ready_encoder(options.encoder, resolve_device(options.device), options.precision), 1
     with Terminal("records") as terminal:
-        threads = options.threads or usable_cpus()
         built = build_store(options.inputs, options.output, encoder=encoder, threads=threads, progress=terminal)
     terminal.note(f"{built.stored:,} records stored, {built.read - built.stored:,} refused{by_code(built.refused)}")
     return int(built.stored < built.read)

@@ -29,3 +29,8 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def add_model(parser: argparse.ArgumentParser, role: str) -> None:
     kinds = "default, accurate, a training folder or an exported .pt"
     parser.add_argument("--model", default="default", metavar="NAME|PATH", help=f"{role}: {kinds}")
+
+
+def add_precision(parser: argparse.ArgumentParser) -> None:
+    rule = "auto is bfloat16 for a wide model on a device that has it; float32 pins the arithmetic"
+    parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help=rule)

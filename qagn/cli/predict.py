@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from qagn.cli.options import add_device, add_inputs, add_model, add_threads, positive
+from qagn.cli.options import add_device, add_inputs, add_model, add_precision, add_threads, positive
 from qagn.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device(parser)
     add("--top-k", type=positive, default=5, metavar="N", help="how many candidates a ranking lists; default: 5")
     add_threads(parser)
-    add("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help="float32 pins the arithmetic")
+    add_precision(parser)
     add("--explain", action="store_true", help="add the evidence that leads from the subject to each answer")
     add(
         "--format",

@@ -29,6 +29,7 @@ def run(options: argparse.Namespace) -> int:
     from qagn.models.devices import resolve_device
     from qagn.models.saving import locate
     from qagn.training.presets import configure
+    from qagn.training.questions import FILTERED
     from qagn.training.run import train
 
     init = None if options.init is None else locate(options.init)
@@ -50,4 +51,4 @@ def run(options: argparse.Namespace) -> int:
         )
     refused = f"{trained.refused.total():,} refused{by_code(trained.refused)}"
     terminal.note(f"trained on {trained.questions:,} questions, {refused}; the model is in {options.output}")
-    return int(bool(trained.refused))
+    return int(bool(trained.refused.keys() - {FILTERED}))

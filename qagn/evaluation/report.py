@@ -98,7 +98,7 @@ def _details(
 def _detail(one: Batch, row: dict[str, Any], node_scores: np.ndarray, attention: np.ndarray) -> dict[str, Any]:
     (record,), graph = one.records, one.graphs
     answer = _core.name_hash(as_text(row.get("answer")))
-    given = np.flatnonzero(graph["name_keys"][:-1, 0] == answer) if row.get("answer") is not None else []
+    given = np.flatnonzero((graph["name_keys"][:-1, 0] == answer) & (row.get("answer") is not None))
     if row.get("evidence") is not None:
         evidence = [(span["support"], span["start"], span["end"]) for span in row["evidence"]]
     else:

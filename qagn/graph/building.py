@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from qagn.errors import InputError, OutputError
-from qagn.graph.builder import Batch
+from qagn.graph.builder import Encoder
 from qagn.graph.edges import MOST_NODES_WITH_EDGES, edge_columns
-from qagn.graph.graphs import Array, Graphs, offsets_of
+from qagn.graph.graphs import Graphs, offsets_of
 from qagn.graph.source import Chunk, TextChunk, open_chunks
 from qagn.graph.store import GraphStore, StoreWriter
 from qagn.graph.workers import map_on_threads
@@ -26,12 +26,6 @@ from qagn.records.workspace import Workspace, job_identity
 
 SHARD_SECONDS = 3.0  # the most work that a kill loses
 _MERGED_NODES = 2 * MOST_NODES_WITH_EDGES  # at a time, which bounds the edges in memory
-
-
-class NodeEncoder(Protocol):
-    name: str
-
-    def node_vectors(self, batch: Batch) -> Array: ...
 
 
 class Built(msgspec.Struct):
@@ -48,7 +42,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class _Builder:
-    encoder: NodeEncoder | None
+    encoder: Encoder | None
     coreference: bool
 
     def __call__(self, chunk: Chunk) -> Part:
@@ -58,11 +52,9 @@ class _Builder:
             stored = [
                 text.as_json() for entry, text in zip(batch.entries, texts, strict=False) if isinstance(entry, Record)
             ]
-            columns = batch.graphs.columns | edge_columns(batch.graphs)
+            columns = batch.encoded(self.encoder).graphs.columns | edge_columns(batch.graphs)
             columns["json_bytes"] = np.frombuffer(b"".join(stored), np.uint8)
             columns["json_offsets"] = offsets_of(np.array(list(map(len, stored)), int))
-            if self.encoder is not None:
-                columns["node_vectors"] = self.encoder.node_vectors(batch).astype(np.float16)
             part.graphs.append(Graphs(columns))
             part.refusals.extend(entry for entry in batch.entries if isinstance(entry, Refusal))
         return part
@@ -72,7 +64,7 @@ def build_store(
     inputs: Sequence[StrPath],
     output: StrPath,
     *,
-    encoder: NodeEncoder | None = None,
+    encoder: Encoder | None = None,
     coreference: bool = True,
     threads: int = 1,
     progress: Progress | None = None,

@@ -10,6 +10,7 @@ from qagn.errors import RecordError, import_extra
 from qagn.graph.builder import build_batches
 from qagn.graph.edges import RELATIONS, csr
 from qagn.graph.graphs import Array, Graphs
+from qagn.graph.normalisers import compiled_kernel
 from qagn.records.record import Refusal, parse_objects
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ class Graph:
 
 def build_graph(record: Mapping[str, Any], *, coreference: bool = True) -> Graph:
     """The graph of one record. Raises RecordError where it has none."""
+    compiled_kernel()
     (batch,) = build_batches([parse_objects(record, None, 1)], coreference=coreference)
     if isinstance(refusal := batch.entries[0], Refusal):
         raise RecordError(refusal.code, refusal.cause)

@@ -1,14 +1,17 @@
 """The normalisers 1 / c_ir of equation 2, from group sizes alone."""
 
 import contextlib
+import functools
+from collections.abc import Callable
 
-import numba
 import numpy as np
 
 from qagn.graph.graphs import Array, Graphs
 
+# Loading numba takes most of a second, in which Python runs the same kernel over many more nodes than this.
+_MOST_INTERPRETED_NODES = 2000
 
-@numba.njit(nogil=True, boundscheck=True)
+
 def _inverse_in_degrees(
     offsets: Array, document: Array, entity: Array, exact: Array, chain: Array, cell: Array
 ) -> Array:
@@ -34,12 +37,19 @@ def _inverse_in_degrees(
     return normalisers
 
 
-# With neither the package nor the user's cache folder writable, it compiles once a run.
-with contextlib.suppress(RuntimeError):
-    _inverse_in_degrees.enable_caching()
+@functools.cache
+def compiled_kernel() -> Callable[..., Array]:
+    import numba
+
+    kernel = numba.njit(_inverse_in_degrees, nogil=True, boundscheck=True)
+    # With neither the package nor the user's cache folder writable, it compiles once a run.
+    with contextlib.suppress(RuntimeError):
+        kernel.enable_caching()
+    return kernel
 
 
 def normalisers(graphs: Graphs) -> Array:
     """[nodes, 4] float32, for doc, match, coref and complement; 0 where a node has no neighbour."""
     fields = ("offsets", "document", "entity", "exact", "chain", "cell")
-    return _inverse_in_degrees(*(graphs[f"node_{field}"] for field in fields))
+    interpret = len(graphs["node_entity"]) <= _MOST_INTERPRETED_NODES and not compiled_kernel.cache_info().currsize
+    return (_inverse_in_degrees if interpret else compiled_kernel())(*(graphs[f"node_{field}"] for field in fields))

@@ -24,7 +24,7 @@ class TextChunk:
     def after(self, count: int) -> "TextChunk":
         return TextChunk(self.entries[count:])
 
-    def batches(self, coreference: bool, node_budget: int = NODE_BUDGET) -> Iterator[Batch]:
+    def batches(self, coreference: bool, node_budget: int = NODE_BUDGET, encoder: str | None = None) -> Iterator[Batch]:
         records = [entry.parse() for entry in self.entries]
         return build_batches(records, coreference=coreference, node_budget=node_budget)
 
@@ -45,10 +45,10 @@ class StoreChunk:
     def after(self, count: int) -> "StoreChunk":
         return StoreChunk(self.store, self.start + count, self.stop)
 
-    def batches(self, coreference: bool, node_budget: int = NODE_BUDGET) -> Iterator[Batch]:
+    def batches(self, coreference: bool, node_budget: int = NODE_BUDGET, encoder: str | None = None) -> Iterator[Batch]:
         if self.store.stale or self.store.coreference != coreference:
             return TextChunk(self.entries).batches(coreference, node_budget)
-        return iter([self.store.batch(self.start, self.stop)])
+        return iter([self.store.batch(self.start, self.stop, encoder)])
 
 
 Chunk = TextChunk | StoreChunk

@@ -12,11 +12,12 @@ import h5py
 import numpy as np
 
 from qagn import _core
-from qagn.errors import StoreError
+from qagn.errors import StoreError, import_extra
 from qagn.graph.builder import Batch, build_batches
 from qagn.graph.edges import RELATIONS
 from qagn.graph.graph import Graph
 from qagn.graph.graphs import Array, Graphs, level_of, slice_columns
+from qagn.records.atomic import replacing
 from qagn.records.entries import Entry
 from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS, StrPath, display_name, require_readable
 
@@ -80,9 +81,18 @@ class GraphStore:
         bounds = (offsets - offsets[0]).tolist()
         return [Entry(text[a:b], start + i + 1, 0, self.name) for i, (a, b) in enumerate(itertools.pairwise(bounds))]
 
-    def batch(self, start: int, stop: int) -> Batch:
+    def batch(self, start: int, stop: int, encoder: str | None) -> Batch:
+        """With the store's vectors only if they are that encoder's."""
         entries = [entry.parse() for entry in self.entries(start, stop)]
-        return Batch(entries, self.read(start, stop, without=("json", *EDGE_LEVELS)))
+        encoder = encoder if encoder == self.encoder else None
+        unwanted = ("json", *EDGE_LEVELS, *(() if encoder else ("node_vectors", "query_vectors")))
+        return Batch(entries, self.read(start, stop, without=unwanted), encoder)
+
+    def save_dgl(self, path: StrPath) -> None:
+        """Write every Graph.to_dgl() to a file for `dgl.load_graphs`. DGL needs them all in memory to do it."""
+        graphs = [graph.to_dgl() for graph in self]
+        with replacing(path) as draft:
+            import_extra("dgl", "dgl").save_graphs(str(draft), graphs)
 
     def runs(self, most_nodes: int, scale: float = 1) -> Iterator[tuple[int, int]]:
         """Covers the store with (start, stop) runs that are each worth one read, and fit in memory."""

@@ -9,7 +9,9 @@ Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 
 
 class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    encoder: str = "static"
+    system: Literal["pos-qagn", "bidaf", "random", "max-mention", "majority"] = "pos-qagn"
+    encoder: str = "static"  # or ELMo's folder, or a Hugging Face model
+    vector_width: int = 0  # a contextual encoder's; training fills it in
     coreference: bool = True
     node_width: Size = 64  # after f_e
     query_width: Annotated[int, msgspec.Meta(gt=0, multiple_of=2)] = 32
@@ -28,6 +30,10 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     links: bool = True
     recall_width: Annotated[int, msgspec.Meta(ge=0)] = 32  # 0 leaves out answer statistics
     vector_dropout: Share = 0.2
+
+    @property
+    def contextual(self) -> bool:
+        return self.system == "pos-qagn" and self.encoder != "static"
 
 
 class Reranking(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

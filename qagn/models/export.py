@@ -13,9 +13,11 @@ import msgspec
 import torch
 from torch import nn
 
+from qagn.encoders.contextual import ContextualEncoder
 from qagn.errors import ModelError
 from qagn.graph.builder import Batch, build_batches
-from qagn.models.model import Model, load_eager, text_reader_of_export
+from qagn.models.model import Model, encoder_for, load_eager
+from qagn.models.reranker import Prompter
 from qagn.models.saving import BUNDLED, Manifest, parse_manifest, reading
 from qagn.records.atomic import replacing
 from qagn.records.reader import StrPath, display_name, read_objects
@@ -43,6 +45,13 @@ def script(module: nn.Module) -> torch.jit.ScriptModule:
 
 def export_model(source: Path, output: StrPath) -> None:
     model = load_eager(source) if source.is_dir() else load_export(source)
+    tokenizer = model.prompter.tokenizer if model.prompter else ""
+    if isinstance(encoder := model.encoder, ContextualEncoder):
+        tokenizer = encoder.tokenizer.description
+        if source.is_dir():
+            with compiling():
+                warnings.simplefilter("ignore", torch.jit.TracerWarning)
+                model.module.encoder = encoder.module.traced() if hasattr(encoder.module, "traced") else encoder.module
     model = replace(model, module=script(model.module))
     records = [record for record, _ in read_objects(BUNDLED / "checks.jsonl")]
     batch = _batch_of(records, model.manifest)
@@ -52,7 +61,7 @@ def export_model(source: Path, output: StrPath) -> None:
     }
     checks = {"records": records, "graphs": columns, "probabilities": model.run(batch, _CPU)[0].exp().tolist()}
     extra_files = {MANIFEST: msgspec.json.encode(model.manifest), CHECKS: msgspec.json.encode(checks)}
-    extra_files[TOKENIZER] = model.text_reader.tokenizer.encode() if model.text_reader else b""
+    extra_files[TOKENIZER] = tokenizer.encode()
     with compiling(), replacing(output) as draft, draft.open("ab") as file:
         torch.jit.save(model.module, file, extra_files)
 
@@ -68,7 +77,7 @@ def load_export(path: Path) -> Model:
                 raise ValueError(f"wrong checksum for {damaged}")
         file.seek(0)
         module = torch.jit.load(file, map_location=_CPU)
-        model = Model(module, manifest, text_reader_of_export(module, manifest, tokenizer.decode()))
+        model = _with_text_side(module, manifest, tokenizer.decode())
         found = model.run(_batch_of(checks["records"], manifest), _CPU)[0].exp()
         if not torch.allclose(found, torch.tensor(checks["probabilities"]), rtol=0, atol=CHECK_TOLERANCE):
             raise ModelError(
@@ -76,6 +85,21 @@ def load_export(path: Path) -> Model:
                 "export it again from its training folder"
             )
     return model
+
+
+def _with_text_side(module: Any, manifest: Manifest, tokenizer: str) -> Model:
+    architecture = manifest.architecture
+    if manifest.reranking is not None:
+        return Model(module, manifest, prompter=Prompter(manifest.reranking, tokenizer))
+    if not architecture.contextual:
+        return Model(module, manifest, encoder_for(architecture))
+    from qagn.encoders.elmo import ElmoTokenizer
+    from qagn.encoders.transformer import TransformerTokenizer
+
+    splitter = ElmoTokenizer() if tokenizer == ElmoTokenizer.description else TransformerTokenizer(tokenizer)
+    return Model(
+        module, manifest, ContextualEncoder(architecture.encoder, module.encoder, splitter, architecture.vector_width)
+    )
 
 
 def _batch_of(records: list[dict[str, Any]], manifest: Manifest) -> Batch:

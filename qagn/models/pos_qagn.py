@@ -32,9 +32,10 @@ class PosQAGN(nn.Module):
         self.subject_in_query, self.attention_over_size = c.subject_in_query, c.attention_over_size
         self.lead_length = _core.MOST_LEAD_WORDS
 
-        self.words = words
-        self.query_encoder = nn.LSTM(words.width, c.query_width // 2, batch_first=True, bidirectional=True)
-        self.f_e = nn.Linear(words.width, c.node_width)
+        self.words, self.contextual = words, c.contextual
+        vector_width = c.vector_width if c.contextual else words.width
+        self.query_encoder = nn.LSTM(vector_width, c.query_width // 2, batch_first=True, bidirectional=True)
+        self.f_e = nn.Linear(vector_width, c.node_width) if c.contextual or not c.structure else None
         self.f_x_node = nn.Linear(c.node_width, width)
         self.f_x_query = nn.Linear(c.query_width, width, bias=False)
         self.rgcn = RelationalLayer(width)
@@ -70,18 +71,20 @@ class PosQAGN(nn.Module):
         names.inputs = self.vector_dropout(names.inputs)
         q, relation = self._encode_query(graphs)
 
-        # (6) h0 = f_x([f_e(x), q]). A static x is the same for all of an entity's mentions.
+        # (6) h0 = f_x([f_e(x), q]). What an entity's mentions share is computed once for them all.
+        x, by_name = names.inputs, layout.names.spread(self.f_x_query(q))
         if self.structure is not None:
             lead = padded(self.words(graphs["lead_hashes"])[0], level(graphs, "lead", "lead_hashes"), self.lead_length)
-            x = self.structure.of_names(graphs, layout, names, lead, q)
-        else:
-            x = self.f_e(names.inputs)
-        x = self.dropout(x.relu())
-        h0 = layout.mentions.spread(self.f_x_node(x) + layout.names.spread(self.f_x_query(q)))
+            x = self.dropout(self.structure.of_names(graphs, layout, names, lead, q).relu_())
+            by_name = by_name + self.f_x_node(x)
+        h0 = layout.mentions.spread(by_name)
+        if self.f_e is not None:
+            vectors = graphs["node_vectors"].float() if self.contextual else layout.mentions.spread(names.inputs)
+            h0 = h0 + self.f_x_node(self.dropout(self.f_e(vectors).relu_()))
         if self.structure is not None:
             by_support = self.structure.of_supports(graphs, relations.supports, q)
             h0 = h0 + self.structure.of_nodes(graphs) + relations.node_documents.spread(by_support)
-        h0 = self.dropout(h0.relu_())
+        h0 = self.dropout(h0.relu_()).float()  # group sums cancel, so they never run in less
 
         h = self._add_positions(h0, graphs, "early")
         h = self._add_positions(self._propagate(h, graphs, relations), graphs, "late")
@@ -105,7 +108,8 @@ class PosQAGN(nn.Module):
         vectors, rarity = self.words(graphs["query_hashes"])
         in_relation = queries.order - queries.spread(queries.offsets) < queries.spread(relation_lengths)
         lengths = (queries.sizes() if self.subject_in_query else relation_lengths).clamp(min=1).cpu()
-        words = vectors if self.subject_in_query else vectors * in_relation.unsqueeze(1)
+        words = graphs["query_vectors"].float() if self.contextual else vectors
+        words = words if self.subject_in_query else words * in_relation.unsqueeze(1)
         words = padded(self.vector_dropout(words), queries, max(int(queries.sizes().max()), 1))
         _, (states, _) = self.query_encoder(
             pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
@@ -129,7 +133,7 @@ class PosQAGN(nn.Module):
                     by_support = self.links(links.neighbour_means(means))
             update = self.rgcn(h, relations, by_support)
             if self.gate is not None:
-                h = torch.lerp(h, update.tanh(), self.gate(torch.cat([update, h], 1)).sigmoid())
+                h = torch.lerp(h, update.tanh(), self.gate(torch.cat([update, h], 1)).float().sigmoid())
             else:
                 h = update.relu_()
             h = self.dropout(h)

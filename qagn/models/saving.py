@@ -17,8 +17,10 @@ from torch import Tensor
 from qagn import _core
 from qagn.encoders.static import WordTable
 from qagn.errors import ModelError
+from qagn.models.bidaf import BiDAF
 from qagn.models.config import Architecture, Reranking
 from qagn.models.pos_qagn import PosQAGN
+from qagn.models.rules import Rule
 from qagn.models.scorer import Scorer
 from qagn.records.atomic import replacing
 from qagn.records.reader import StrPath, display_name
@@ -99,7 +101,9 @@ def write_tensors(tensors: dict[str, Tensor], path: Path) -> None:
 
 
 def new_scorer(architecture: Architecture, words: Path) -> Scorer:
-    return Scorer(PosQAGN(architecture, WordTable.load(words)))
+    if architecture.system in ("pos-qagn", "bidaf"):
+        return Scorer((BiDAF if architecture.system == "bidaf" else PosQAGN)(architecture, WordTable.load(words)))
+    return Scorer(Rule(architecture.system))
 
 
 def load_weights(scorer: Scorer, weights: dict[str, Tensor]) -> None:
@@ -121,7 +125,7 @@ def load_folder(folder: Path) -> tuple[Scorer, Manifest]:
 
 def save_folder(scorer: Scorer, manifest: Manifest, words: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    if words.resolve() != (folder / WORDS).resolve():
+    if not isinstance(scorer.network, Rule) and words.resolve() != (folder / WORDS).resolve():
         with replacing(folder / WORDS) as draft:
             shutil.copyfile(words, draft)
     write_tensors(scorer.state_dict(), folder / WEIGHTS)

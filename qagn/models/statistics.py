@@ -23,15 +23,14 @@ class AnswerStatistics(nn.Module):
         self.register_buffer("counts", torch.zeros(1, 3, dtype=torch.int16))
         self.register_buffer("counted", torch.zeros(0, dtype=torch.int64))
 
-    def forward(self, keys: Tensor, own_counts: Tensor | None) -> Tensor:
-        """keys: [names, 4]. own_counts: [names, 4, 3], what a training question itself added.
-
-        Returns [names, FEATURES].
-        """
+    def look_up(self, keys: Tensor, own_counts: Tensor | None) -> Tensor:
+        """keys: [names, 4]. own_counts: what a training question itself added. Returns [names, 4, 3]."""
         rows, known = find(self.keys, keys.flatten())
         counts = self.counts.index_select(0, rows).float().mul_(known.unsqueeze(1)).unflatten(0, keys.shape)
-        if own_counts is not None:
-            counts = (counts - own_counts).clamp(min=0)
-        wins, offers, facts = counts.unbind(2)
+        return counts if own_counts is None else (counts - own_counts).clamp(min=0)
+
+    def forward(self, keys: Tensor, own_counts: Tensor | None) -> Tensor:
+        """As look_up, as [names, FEATURES]."""
+        wins, offers, facts = self.look_up(keys, own_counts).unbind(2)
         rate = (wins + 0.2) / (0.1 * offers + 0.2)  # 1 at the usual tenth
         return torch.cat([wins + 1, offers + 1, rate, facts + 1, facts.clamp(max=1) * 4 + 1], 1).log_().mul_(0.5)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from qagn.encoders.contextual import ContextualEncoder
 from qagn.errors import ModelError
 from qagn.graph.builder import NODE_BUDGET, Batch
 from qagn.graph.graphs import Array
@@ -40,8 +41,11 @@ class Engine:
         model.module.to(device)
         if path.is_dir():
             accelerate(model.module, device, getattr(torch, precision))
+            if isinstance(model.encoder, ContextualEncoder):
+                accelerate(model.encoder.module.to(device), device, getattr(torch, precision))
             model = replace(model, module=script(model.module))
         self._model = model
+        self.encoder_name = model.encoder.name if model.encoder else None
         self._threads = threading.local()
 
     def node_budget(self, threads: int) -> int:

@@ -56,7 +56,9 @@ class Answerer:
 
     def __call__(self, chunk: Chunk) -> Answered:
         lines, tally, refusals = [], Tally(), []
-        for batch in chunk.batches(self.predictor.coreference, self.predictor.node_budget):
+        for batch in chunk.batches(
+            self.predictor.coreference, self.predictor.node_budget, self.predictor.engine.encoder_name
+        ):
             rows = self.predictor.answer(batch, top_k=self.top_k, explain=self.explain)
             lines += [encode_row(row, entry.fields, self.keep) for row, entry in zip(rows, batch.entries, strict=True)]
             refusals += [Refusal(r.id, r.file, r.line or 0, r.code, r.error or "", {}) for r in rows if r.code]

@@ -12,6 +12,7 @@ import torch
 
 from qagn.errors import ConfigError, RecordError
 from qagn.graph.builder import Batch, build_batches
+from qagn.graph.normalisers import compiled_kernel
 from qagn.graph.workers import map_on_threads, usable_cpus
 from qagn.models.devices import is_out_of_memory, resolve_device
 from qagn.models.saving import BUNDLED, locate
@@ -67,6 +68,8 @@ class Predictor:
             raise TypeError("predict takes an iterable of records; put a single one in a list")
         if top_k < 1:
             raise ConfigError(f"top_k is {top_k}; expected at least 1")
+
+        compiled_kernel()  # a program that calls once is likely to call again
 
         def answer(chunk: list[Record | Refusal]) -> list[Row]:
             batches = build_batches(chunk, coreference=self.coreference, node_budget=self.node_budget)

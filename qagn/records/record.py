@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from qagn.errors import RecordError
+from qagn.records.chains import Chains, parse_chains
 
 _NUMBERS = (int, float, Decimal)
 
@@ -19,6 +20,7 @@ class Record(msgspec.Struct, gc=False):
     candidates: tuple[Any, ...]  # as the user gave them, numbers too
     names: tuple[str, ...]  # the candidates as text
     supports: tuple[str, ...]
+    chains: Chains | None  # from the "coreference" field
     fields: Mapping[str, Any]
     file: str | None
     line: int
@@ -62,9 +64,11 @@ def parse_record(fields: Any, file: str | None, line: int) -> Record | Refusal:
             if not isinstance(support, str):
                 raise RecordError("wrong_type", f'"supports"[{index}] is {_describe(support)}; expected a string')
         names = _as_texts("candidates", candidates)
+        given = _present(fields.get("coreference"))
+        chains = None if given is None else parse_chains(given, supports)
     except RecordError as error:
         return Refusal(record_id, file, line, error.code, error.cause, fields)
-    return Record(record_id, query, is_question, candidates, names, supports, fields, file, line)
+    return Record(record_id, query, is_question, candidates, names, supports, chains, fields, file, line)
 
 
 def parse_objects(fields: Any, file: str | None, line: int) -> Record | Refusal:
@@ -87,10 +91,10 @@ def lone_surrogate(error: UnicodeEncodeError) -> RecordError:
     return RecordError("invalid_text", f"a string holds \\u{half:04x}, half of a surrogate pair; remove or complete it")
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, depth: int = 4) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, list | tuple):
-        return [item.tolist() if hasattr(item, "tolist") else item for item in value]
+    if isinstance(value, list | tuple) and depth:
+        return [item if type(item) is str else _plain(item, depth - 1) for item in value]
     return None if type(value).__name__ == "NAType" else value  # pandas.NA, without importing pandas
 
 

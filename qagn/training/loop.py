@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from qagn.errors import ConfigError
+from qagn.models.dense import has_bfloat16
 from qagn.models.saving import load_weights
 from qagn.models.scorer import Scorer
 from qagn.training.checkpoint import Position, load_checkpoint, save_checkpoint
@@ -39,6 +40,7 @@ def fit(
     optimiser = _optimiser(scorer.to(device), settings)
     at, best = load_checkpoint(checkpoint, scorer, optimiser) if checkpoint.exists() else (Position(), {})
     steps = train.steps(settings.real_repeats, settings.batch_size)
+    mixed = (settings.bfloat16 or device.type == "cuda") and has_bfloat16(device)
     saved = time.monotonic()
     while not _finished(at.metrics, settings):
         epoch, started = len(at.metrics), time.monotonic() - at.seconds
@@ -52,7 +54,7 @@ def fit(
             for group in optimiser.param_groups:
                 group["lr"] = settings.learning_rate * _schedule(done, steps * settings.epochs, settings.decay)
             labels = Labels(graphs, device)
-            with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"):
+            with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
                 scores = score(scorer, graphs, device)
             nll = labels.nll(scores)
             _update(optimiser, scorer, nll.mean())

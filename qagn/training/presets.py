@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from qagn.errors import ConfigError
 from qagn.models.config import Architecture, Size
@@ -22,11 +23,55 @@ class Training(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     weight_decay: Rate = 0.05
     real_repeats: Size = 2  # how often an epoch shows a real question, where there are constructed ones too
     only: str = ""  # train only the parameters whose names hold this, such as "recall"
+    paper_filter: bool = False  # leave out training graphs of over 500 nodes, or with no node for the answer
+    bfloat16: bool = False  # mixed precision on a CPU that has it; a card that has it always uses it
     calibrate: bool = True  # fit the weights of reading and recall on the validation questions
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
 
 
-PRESETS: dict[str, tuple[Architecture, Training]] = {"default": (Architecture(), Training())}
+_POS_QAGN = Architecture(
+    node_width=256,
+    query_width=256,
+    width=512,
+    layers=3,
+    output_widths=(1024, 256),
+    attention_over_size=True,
+    subject_in_query=True,
+    dropout=0.25,
+    structure=False,
+    links=False,
+    recall_width=0,
+    vector_dropout=0,
+)
+_PAPER = Training(
+    epochs=10,
+    batch_size=32,
+    learning_rate=1e-4,
+    decay=False,
+    weight_decay=0,
+    real_repeats=1,
+    bfloat16=True,
+    calibrate=False,
+)
+_RULE = Training(epochs=1, learning_rate=0.05, real_repeats=1, weight_decay=0, calibrate=False)
+
+PRESETS: dict[str, tuple[Architecture, Training]] = {
+    "default": (Architecture(), Training()),
+    "entity-rgcn": (replace(_POS_QAGN, positions="none", query_attention=False), _PAPER),
+    "pos-qagn-early": (replace(_POS_QAGN, positions="early"), _PAPER),
+    "pos-qagn-late": (replace(_POS_QAGN, positions="late"), _PAPER),
+    "no-attention-early": (replace(_POS_QAGN, positions="early", query_attention=False), _PAPER),
+    "no-attention-late": (replace(_POS_QAGN, positions="late", query_attention=False), _PAPER),
+    "no-positions": (replace(_POS_QAGN, positions="none"), _PAPER),
+    "random": (Architecture(system="random"), _RULE),
+    "max-mention": (Architecture(system="max-mention"), _RULE),
+    "majority": (Architecture(system="majority"), _RULE),
+    # The paper's 2,500 steps of 16 are five epochs of its 7,891 questions.
+    "bidaf": (
+        Architecture(system="bidaf", width=30),
+        replace(_PAPER, epochs=5, batch_size=16, learning_rate=2e-3, bfloat16=False),
+    ),
+}
 
 
 def apply_settings(
@@ -60,5 +105,5 @@ def configure(preset: str, settings: Iterable[str], init: Path | None = None) ->
     architecture, training = PRESETS[preset]
     if init is not None:
         architecture = read_manifest(init).architecture
-        training = msgspec.structs.replace(training, learning_rate=training.learning_rate / 4)
+        training = replace(training, learning_rate=training.learning_rate / 4)
     return apply_settings(architecture, training, settings)

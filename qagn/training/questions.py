@@ -1,5 +1,6 @@
 """Labelled graphs, built once into a scratch store and then read in shuffled blocks, so that any number fit."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from qagn import _core
 from qagn.errors import InputError, RecordError
-from qagn.graph.builder import Batch
+from qagn.graph.builder import Batch, Encoder
 from qagn.graph.graphs import Array, Graphs, offsets_of
 from qagn.graph.source import open_chunks
 from qagn.graph.store import GraphStore, StoreWriter
@@ -15,7 +16,9 @@ from qagn.records.reader import StrPath, display_name
 from qagn.records.record import Record, Refusal
 
 _BLOCK = 64  # records that are read together
-_SHUFFLED_BLOCKS = 96
+_SHUFFLED_BLOCKS, _SHUFFLED_BYTES = 96, 160 << 20  # the most that are mixed at once
+_PAPERS_MOST_NODES = 500
+FILTERED = "filtered"  # the code of a question that is left out by choice, and not for a fault
 
 
 class Questions:
@@ -24,13 +27,20 @@ class Questions:
 
     @classmethod
     def build(
-        cls, inputs: Sequence[StrPath], path: Path, *, coreference: bool, refused: Callable[[Refusal], None]
+        cls,
+        inputs: Sequence[StrPath],
+        path: Path,
+        *,
+        coreference: bool,
+        encoder: Encoder | None = None,
+        paper_filter: bool = False,
+        refused: Callable[[Refusal], None],
     ) -> "Questions":
         count = 0
         with StoreWriter(path, coreference=coreference, compress=False) as writer:
             for chunk in open_chunks(inputs):
-                for batch in chunk.batches(coreference):
-                    if (graphs := _labelled(batch, refused)) is not None:
+                for batch in chunk.batches(coreference, encoder=encoder.name if encoder else None):
+                    if (graphs := _labelled(batch.encoded(encoder), paper_filter, refused)) is not None:
                         writer.append(graphs)
                         count += len(graphs)
         if not count:
@@ -58,7 +68,10 @@ class Questions:
     def shuffled(self, real_repeats: int, batch_size: int, generator: np.random.Generator) -> Iterator[Graphs]:
         starts = generator.permutation(self.epoch(real_repeats))
         left_over: list[Graphs] = []
-        for group in np.array_split(starts, -(-len(starts) // _SHUFFLED_BLOCKS)):
+        block_bytes = os.path.getsize(self.store.path) * _BLOCK // len(self)
+        for group in np.array_split(
+            starts, -(-len(starts) // np.clip(_SHUFFLED_BYTES // block_bytes, 2, _SHUFFLED_BLOCKS))
+        ):
             pool = Graphs.join([*left_over, *map(self._block, group)])
             pool = pool.take(generator.permutation(len(pool)))
             whole = len(pool) - len(pool) % batch_size
@@ -70,7 +83,7 @@ class Questions:
         return self.store.read(start, min(start + _BLOCK, len(self)))
 
 
-def _labelled(batch: Batch, refused: Callable[[Refusal], None]) -> Graphs | None:
+def _labelled(batch: Batch, paper_filter: bool, refused: Callable[[Refusal], None]) -> Graphs | None:
     """The usable graphs, with the columns that only training reads."""
     graphs, offsets, keys = batch.graphs, batch.graphs["name_offsets"], batch.graphs["name_keys"]
     correct, won = np.zeros(len(keys), bool), np.zeros(keys.shape, bool)
@@ -83,6 +96,10 @@ def _labelled(batch: Batch, refused: Callable[[Refusal], None]) -> Graphs | None
         try:
             correct[rows] = _answer_mask(entry, keys[rows, 0])
             won[rows] = (keys[rows, None] == keys[rows][correct[rows]]).any(1)
+            if paper_filter:
+                _apply_paper_filter(
+                    graphs["node_entity"][slice(*graphs["node_offsets"][index : index + 2])], correct[rows]
+                )
             usable.append(index)
         except RecordError as error:
             refused(entry.refuse(error))
@@ -95,6 +112,13 @@ def _labelled(batch: Batch, refused: Callable[[Refusal], None]) -> Graphs | None
     columns = graphs.columns | {name: values.view(np.uint8) for name, values in labels.items()}
     columns["json_offsets"] = offsets_of(np.zeros(len(graphs), int))  # the text isn't needed again
     return Graphs(columns).take(np.array(usable)) if usable else None
+
+
+def _apply_paper_filter(entities: Array, correct: Array) -> None:
+    if len(entities) > _PAPERS_MOST_NODES:
+        raise RecordError(FILTERED, f"the paper's filter leaves out graphs of over {_PAPERS_MOST_NODES} nodes")
+    if not np.isin(entities, np.flatnonzero(correct)).any():
+        raise RecordError(FILTERED, "the paper's filter leaves out graphs with no node for the answer")
 
 
 def _answer_mask(record: Record, hashes: Array) -> Array:

@@ -12,10 +12,23 @@ import numpy as np
 import torch
 
 from qagn.corpus.facts import Fact
+from qagn.encoders.contextual import ContextualEncoder
 from qagn.encoders.static import DEFAULT_WORDS
 from qagn.errors import OutputError
 from qagn.models.config import Architecture
-from qagn.models.saving import CONFIG, WORDS, Manifest, load_folder, load_weights, new_scorer, reading, save_folder
+from qagn.models.dense import accelerate
+from qagn.models.model import encoder_for
+from qagn.models.saving import (
+    CONFIG,
+    WEIGHTS,
+    WORDS,
+    Manifest,
+    load_folder,
+    load_weights,
+    new_scorer,
+    reading,
+    save_folder,
+)
 from qagn.models.scorer import Scorer
 from qagn.models.statistics import AnswerStatistics
 from qagn.records.atomic import writing
@@ -27,7 +40,7 @@ from qagn.training.counting import add_counts
 from qagn.training.loop import fit
 from qagn.training.objective import calibrate
 from qagn.training.presets import Training
-from qagn.training.questions import Questions
+from qagn.training.questions import FILTERED, Questions
 
 METRICS = "metrics.jsonl"
 
@@ -54,7 +67,7 @@ def train(
 ) -> Trained:
     """Goes on from a checkpoint where the same run was stopped. The folder's model changes only at the very end."""
     require_readable([*inputs, *valid])
-    if folder.exists() and (not folder.is_dir() or ((folder / CONFIG).exists() and not (folder / WORDS).exists())):
+    if folder.exists() and (not folder.is_dir() or ((folder / CONFIG).exists() and not (folder / WEIGHTS).exists())):
         raise OutputError(f"{display_name(folder)}: exists, and is no training folder; name another")
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -62,16 +75,28 @@ def train(
 
     def refuse(refusal: Refusal) -> None:
         refused[refusal.code] += 1
-        progress.refused(refusal)
+        if refusal.code != FILTERED:
+            progress.refused(refusal)
 
+    encoder = encoder_for(architecture)
+    if isinstance(encoder, ContextualEncoder):
+        accelerate(encoder.module.to(device), device, torch.float32)
+        architecture = msgspec.structs.replace(architecture, encoder=encoder.name, vector_width=encoder.width)
     identity = job_identity(
         [*inputs, *valid, *([init / CONFIG] if init else [])], len(inputs), architecture, settings, facts
     )
     with Workspace(folder / "training", identity, bool) as workspace, writing(folder):
         workspace.announce(progress, "its last checkpoint")
         questions, held_out = (
-            Questions.build(paths, workspace.file(name), coreference=architecture.coreference, refused=refuse)
-            for paths, name in ((inputs, "train.h5"), (valid, "valid.h5"))
+            Questions.build(
+                paths,
+                workspace.file(name),
+                coreference=architecture.coreference,
+                encoder=encoder,
+                paper_filter=filtered,
+                refused=refuse,
+            )
+            for paths, name, filtered in ((inputs, "train.h5", settings.paper_filter), (valid, "valid.h5", False))
         )
         workspace.save(True)
         torch.manual_seed(settings.seed)
@@ -99,7 +124,12 @@ def train(
             "valid": [Path(display_name(p)).name for p in valid],
         }
         training = msgspec.to_builtins(settings) | files | {"questions": len(questions)}
-        save_folder(scorer, Manifest(architecture=architecture, training=training), words, folder)
+        save_folder(
+            scorer,
+            Manifest(architecture=architecture, needs_text=encoder is not None, training=training),
+            words,
+            folder,
+        )
         (folder / METRICS).write_text("".join(json.dumps(epoch) + "\n" for epoch in metrics))
         for used in (questions, held_out):
             used.store.close()

@@ -59,7 +59,7 @@ def test_the_command_takes_a_folder_and_a_spreadsheets_csv(cli, write):
 def test_the_index_notices_a_changed_corpus(corpus):
     assert Corpus(corpus).find("old  MILL") == 0 and Corpus(corpus).find("new mill") is None
     with corpus.open("a") as file:
-        print(json.dumps({"title": "New Mill", "text": "Near Port Ash."}), file=file)
+        print(json.dumps({"title": "New Mill", "text": "It is near Port Ash."}), file=file)
     assert Corpus(corpus).document(Corpus(corpus).find("new mill")).links == [3]
 
 

@@ -1,6 +1,7 @@
 """All of the GPU path that can be tested without a card."""
 
 import re
+import zipfile
 
 import pytest
 import torch
@@ -31,8 +32,9 @@ def test_no_tensor_is_made_off_the_inputs_device(examples):
 
 
 def test_the_export_names_no_device(exported):
-    graph = str(torch.jit.load(exported).inlined_graph)
-    assert "prim::device" in graph and not re.search(r'value="(cpu|cuda)', graph)
+    with zipfile.ZipFile(exported) as archive:
+        code = b"".join(archive.read(name) for name in archive.namelist() if re.search(r"/qagn/.*\.py$", name))
+    assert b"ops.prim.device(" in code and not re.search(rb'"(cpu|cuda)', code)
 
 
 def test_mixed_precision_training_gives_close_scores_and_finite_gradients(examples):

@@ -69,7 +69,9 @@ def test_the_model_is_the_papers_equations(settings, examples):
     torch.testing.assert_close(scorer(plain.tensors(records)), expected, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("settings", [{}, *VARIANTS, PAPER | {"gated": True}])
+@pytest.mark.parametrize(
+    "settings", [{}, *VARIANTS, PAPER | {"gated": True}, {"system": "majority"}, {"system": "max-mention"}]
+)
 def test_scripted_equals_eager(settings):
     generator = random.Random(5)
     scorer = scorer_of(settings)

@@ -1,0 +1,85 @@
+"""The encoders by name. Each adds columns to a batch, from its text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from qagn import _core
+from qagn.encoders.contextual import ContextualEncoder
+from qagn.encoders.static import WordTable
+from qagn.errors import ModelError
+from qagn.graph.builder import Batch
+from qagn.graph.graphs import Array, offsets_of
+
+
+def node_texts(batch: Batch) -> Iterator[str]:
+    graphs, offsets = batch.graphs, batch.graphs["node_offsets"].tolist()
+    spans = list(zip(*(graphs[f"node_{name}"].tolist() for name in ("document", "start", "end")), strict=True))
+    for record, first, stop in zip(batch.records, offsets, offsets[1:], strict=False):
+        yield from (record.supports[document][start:end] for document, start, end in spans[first:stop])
+
+
+class StaticEncoder:
+    """The mean of the static vectors of a mention's words."""
+
+    name = "static"
+
+    def __init__(self, words: WordTable) -> None:
+        self._words = words
+
+    def columns(self, batch: Batch) -> dict[str, Array]:
+        hashes, lengths = _core.word_hashes(list(node_texts(batch)))
+        vectors, _ = self._words(torch.from_numpy(hashes))
+        offsets = torch.from_numpy(offsets_of(lengths))
+        means = F.embedding_bag(torch.arange(len(vectors)), vectors, offsets, include_last_offset=True)
+        return {"node_vectors": means.half().numpy()}
+
+
+class SupportTokens:
+    """Every token's hashes, for the models that read whole supports."""
+
+    name = "tokens"
+
+    def columns(self, batch: Batch) -> dict[str, Array]:
+        graphs = batch.graphs
+        hashes, spans, lengths = _core.tokens([support for record in batch.records for support in record.supports])
+        starts = offsets_of(lengths)
+        # A support's number above a character's makes one sorted key, in which to find where each mention stops.
+        keys = (np.repeat(np.arange(len(lengths)), lengths) << 32) + spans[:, 0]
+        support = graphs["node_document"] + np.repeat(graphs["support_offsets"][:-1], graphs.sizes("node"))
+        stops = np.searchsorted(keys, (support << 32) + graphs["node_end"]) - starts[support]
+        columns = {
+            "token_hashes": hashes,
+            "token_offsets": starts[graphs["support_offsets"]],
+            "support_length": lengths,
+        }
+        return columns | {"node_length": stops - graphs["node_position"]}
+
+
+def encoder_name(name: str) -> str:
+    """A folder is known by its full path, so that a store or model finds it again from anywhere."""
+    return str(Path(name).resolve()) if name != StaticEncoder.name and Path(name).is_dir() else name
+
+
+def load_contextual(name: str) -> ContextualEncoder:
+    """`name` is a folder with ELMo's options and weights files, or a Hugging Face model's name or folder."""
+    name = encoder_name(name)
+    options, weights = (sorted(Path(name).glob(pattern)) for pattern in ("*options.json", "*weights*.hdf5"))
+    try:
+        if options and weights:
+            from qagn.encoders.elmo import ElmoTokenizer, load_elmo
+
+            elmo = load_elmo(options[0], weights[0])
+            return ContextualEncoder(name, elmo, ElmoTokenizer(), elmo.width)
+        from qagn.encoders.transformer import load_transformer
+
+        transformer, tokenizer = load_transformer(name)
+        return ContextualEncoder(name, transformer, tokenizer, transformer.width)
+    except (OSError, ValueError, LookupError, AttributeError) as error:
+        expected = "static, a folder with ELMo's options.json and weights, or a Hugging Face model"
+        raise ModelError(
+            f"{name}: the encoder can't be loaded ({str(error).splitlines()[0]}); expected {expected}"
+        ) from error
