@@ -7,7 +7,7 @@ BIN := .venv/bin
 CORE := $(wildcard csrc/*.cpp csrc/*.h csrc/*.inc) setup.py pyproject.toml
 CXX_FILES := $(wildcard csrc/*.cpp csrc/*.h export/cpp/*.cpp export/cpp/*.h tests/fuzz/*.cpp)
 
-.PHONY: demo test lint format bench gpu embed fuzz default-model
+.PHONY: demo test lint format bench gpu embed fuzz elmo-peer default-model
 
 demo: .venv/.base
 	$(BIN)/qagn-predict examples/questions.jsonl --top-k 2
@@ -47,8 +47,20 @@ fuzz:
 	mkdir -p build/fuzz/corpus
 	cd build/fuzz && ./qagn-fuzz -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=10 corpus ../../tests/fuzz/seeds
 
+# allennlp declares an old torch, so it gets an environment of its own, without its declared dependencies.
+elmo-peer: build/allennlp/.ready .venv/.base
+	build/allennlp/bin/python -m bench.elmo_peer $(DATA)/wikihop/train.jsonl
+
+build/allennlp/.ready:
+	$(PYTHON) -m venv build/allennlp
+	build/allennlp/bin/pip install --quiet "$(TORCH)" numpy h5py 'transformers<5' spacy cached-path fairscale nltk \
+		tensorboardX requests tqdm scikit-learn scipy pytest sentencepiece lmdb more-itertools termcolor dill base58
+	build/allennlp/bin/pip install --quiet --no-deps allennlp==2.10.1 torchvision==0.15.2 pillow
+	touch $@
+
 default-model: .venv/.dev
 	$(BIN)/python -m recipes.default $(DATA) qagn/bundled/default
+	$(BIN)/python -m recipes.accurate build/default/held-out.jsonl qagn/bundled/accurate
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

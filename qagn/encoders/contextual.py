@@ -16,7 +16,7 @@ from qagn.graph.builder import Batch
 from qagn.graph.graphs import Array
 from qagn.records.record import Record
 
-_BATCH_TOKENS = 4096
+_BATCH_TOKENS = 1024
 _MOST_CACHED_BYTES = 16 << 30
 
 

@@ -11,8 +11,6 @@ from qagn.records.reader import StrPath, read_chunks, starts_with
 if TYPE_CHECKING:
     from qagn.graph.store import GraphStore
 
-_HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
-
 
 @dataclass(frozen=True)
 class TextChunk:
@@ -70,8 +68,12 @@ def open_entries(paths: Iterable[StrPath]) -> Iterator[Entry]:
         yield from chunk.entries
 
 
+def is_store(path: StrPath) -> bool:
+    return starts_with(path, b"\x89HDF\r\n\x1a\n")
+
+
 def _chunks_of(path: StrPath, scale: float, most_nodes: int) -> Iterator[Chunk]:
-    if not starts_with(path, _HDF5_MAGIC):
+    if not is_store(path):
         return map(TextChunk, read_chunks(path, scale))
     from qagn.graph.store import GraphStore  # h5py loads only where there is a store
 

@@ -74,12 +74,12 @@ class BiDAF(nn.Module):
         last = first + (graphs["node_length"] - 1)
         node_scores = (starts.index_select(0, first) + ends.index_select(0, last)).float()
         best = layout.mentions.max(node_scores.masked_fill(graphs["node_exact"] == 0, -torch.inf), 0.0)
-        scores = torch.where(layout.mentions.sizes() > 0, best, self.unmentioned) * self.mixture
+        scores = torch.where(layout.mentions.sizes > 0, best, self.unmentioned) * self.mixture
         return scores, node_scores, torch.zeros_like(node_scores)
 
     def _read(self, graphs: dict[str, Tensor], name: str) -> tuple[Tensor, Tensor]:
         records = level(graphs, name, name + "_hashes")
-        length = max(int(records.sizes().max()), 1)
-        mask = torch.arange(length, device=records.ids.device) < records.sizes().unsqueeze(1)
+        length = max(int(records.sizes.max()), 1)
+        mask = torch.arange(length, device=records.ids.device) < records.sizes.unsqueeze(1)
         embedded = self.embed(self.words(graphs[name + "_hashes"])[0]).tanh()
         return self.encode(padded(embedded, records, length), mask), mask

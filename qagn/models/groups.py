@@ -10,13 +10,11 @@ from torch import Tensor
 class Groups:
     """Row i belongs to group ids[i]. Sums add in a fixed order on every device, so reruns agree to the bit."""
 
-    def __init__(self, ids: Tensor, order: Tensor, offsets: Tensor) -> None:
+    def __init__(self, ids: Tensor, order: Tensor, offsets: Tensor, sizes: Tensor) -> None:
         self.ids = ids
         self.order = order  # the rows, sorted by group
         self.offsets = offsets  # [groups + 1], into order
-
-    def sizes(self) -> Tensor:
-        return self.offsets.diff()
+        self.sizes = sizes
 
     def sum(self, rows: Tensor) -> Tensor:
         """[rows, width] to [groups, width]."""
@@ -26,12 +24,10 @@ class Groups:
 
     def weighted_sum(self, rows: Tensor, weights: Tensor | None) -> Tensor:
         """weights: [rows], in sorted order."""
-        return F.embedding_bag(
-            self.order, rows, self.offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
-        )
+        return torch.embedding_bag(rows, self.order, self.offsets, False, 0, False, weights, True)[0]
 
     def mean(self, rows: Tensor) -> Tensor:
-        return self.sum(rows) / self.sizes().clamp_(min=1).unsqueeze(1)
+        return self.sum(rows) / self.sizes.clamp(min=1).unsqueeze(1)
 
     def spread(self, groups: Tensor) -> Tensor:
         """[groups, ...] to [rows, ...]: each row gets its group's value."""
@@ -69,20 +65,25 @@ class Nested:
         return groups.index_select(0, self.ids)
 
 
+def _runs(offsets: Tensor, sizes: Tensor, rows: int) -> Groups:
+    return Groups(
+        torch.repeat_interleave(sizes, output_size=rows), torch.arange(rows, device=sizes.device), offsets, sizes
+    )
+
+
 def runs(offsets: Tensor, rows: int) -> Groups:
     """Groups of consecutive rows."""
-    ids = torch.repeat_interleave(offsets.diff(), output_size=rows)
-    return Groups(ids, torch.arange(rows, device=offsets.device), offsets)
+    return _runs(offsets, offsets.diff(), rows)
 
 
 def runs_of(lengths: Tensor, rows: int) -> Groups:
-    return runs(F.pad(lengths.cumsum(0), [1, 0]), rows)
+    return _runs(F.pad(lengths.cumsum(0), [1, 0]), lengths.long(), rows)
 
 
 def grouped(ids: Tensor, groups: int) -> Groups:
     """Groups of rows in any order."""
-    sizes = ids.new_zeros([groups + 1]).scatter_add_(0, ids + 1, torch.ones_like(ids))
-    return Groups(ids, ids.int().argsort(stable=True), sizes.cumsum(0))
+    sizes = ids.new_zeros([groups]).scatter_(0, ids, 1, reduce="add")
+    return Groups(ids, ids.int().argsort(stable=True), F.pad(sizes.cumsum(0), [1, 0]), sizes)
 
 
 # Summing and spreading are each other's gradient. Autograd's own, by scattering, take several times as long.

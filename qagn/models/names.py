@@ -39,7 +39,7 @@ def products_with(vectors: Tensor, layout: Layout, others: Tensor) -> Tensor:
     Names go in tiles of one record's, so that a record with many candidates pads no other.
     """
     tile = 24
-    tiles = (layout.names.sizes() + tile - 1) // tile
+    tiles = (layout.names.sizes + tile - 1) // tile
     owners = torch.repeat_interleave(tiles)
     starts = F.pad(tiles.cumsum(0), [1, 0]) * tile
     slots = layout.names.order + layout.names.spread(starts - layout.names.offsets)

@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 from qagn import _core
 from qagn.encoders.static import WordTable
 from qagn.models.config import Architecture
+from qagn.models.dropout import Dropout
 from qagn.models.groups import Groups
 from qagn.models.layout import Layout, level
 from qagn.models.names import Names, padded, unit
@@ -46,7 +47,7 @@ class PosQAGN(nn.Module):
         self.f_o_query = nn.Linear(c.query_width, c.output_widths[0])
         self.f_o = nn.ModuleList(map(nn.Linear, c.output_widths, [*c.output_widths[1:], 1]))
         self.unmentioned = nn.Parameter(torch.zeros(1))
-        self.dropout, self.vector_dropout = nn.Dropout(c.dropout), nn.Dropout(c.vector_dropout)
+        self.dropout, self.vector_dropout = Dropout(c.dropout), Dropout(c.vector_dropout)
 
         sizes = {"vector_width": words.width}
         self.structure = (
@@ -92,12 +93,12 @@ class PosQAGN(nn.Module):
         node_scores = self._score_nodes(h, h_global, h0, q, layout.nodes)
 
         # (8) The maximum over a candidate's mentions.
-        scores = torch.where(layout.mentions.sizes() > 0, layout.mentions.max(node_scores, 0.0), self.unmentioned)
+        scores = torch.where(layout.mentions.sizes > 0, layout.mentions.max(node_scores, 0.0), self.unmentioned)
         if self.name_output is not None:
             scores = scores + self.name_output(torch.cat([x, layout.mentions.mean(h)], 1))[:, 0]
         if self.structure is not None:
             scores = scores + self.structure.direct_scores(graphs)
-        scores = scores * layout.names.spread(relations.supports.sizes() > 0) * self.mixture[0]
+        scores = scores * layout.names.spread(relations.supports.sizes > 0) * self.mixture[0]
         if self.recall is not None:
             scores = scores + self.recall(graphs, layout, names, relation) * self.mixture[1]
         return scores, node_scores, attention
@@ -107,10 +108,10 @@ class PosQAGN(nn.Module):
         queries, relation_lengths = level(graphs, "query", "query_hashes"), graphs["record_relation_length"]
         vectors, rarity = self.words(graphs["query_hashes"])
         in_relation = queries.order - queries.spread(queries.offsets) < queries.spread(relation_lengths)
-        lengths = (queries.sizes() if self.subject_in_query else relation_lengths).clamp(min=1).cpu()
+        lengths = (queries.sizes if self.subject_in_query else relation_lengths).clamp(min=1).cpu()
         words = graphs["query_vectors"].float() if self.contextual else vectors
         words = words if self.subject_in_query else words * in_relation.unsqueeze(1)
-        words = padded(self.vector_dropout(words), queries, max(int(queries.sizes().max()), 1))
+        words = padded(self.vector_dropout(words), queries, max(int(queries.sizes.max()), 1))
         _, (states, _) = self.query_encoder(
             pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
         )

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from qagn import _core
 from qagn.models import statistics
+from qagn.models.dropout import Dropout
 from qagn.models.layout import Layout
 from qagn.models.names import Names, products_with, unit
 
@@ -20,7 +21,7 @@ class Recall(nn.Module):
         self.hidden = nn.Linear(width, width)
         self.rivals = nn.Linear(width, width, bias=False)
         self.output = nn.Linear(width, 1, bias=False)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, graphs: dict[str, Tensor], layout: Layout, names: Names, relation: Tensor) -> Tensor:
         """relation: [records, vector width], of unit length. Returns a score for each name."""

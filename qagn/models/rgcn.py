@@ -41,14 +41,14 @@ class Relations:
         chain = across_batch(graphs["node_chain"], nodes, graphs["chain_offsets"]).index_select(0, self.chained)
         self.chains = grouped(chain, graphs["chain_size"].shape[0])
 
-        cell_sizes = self.cells.sizes().unsqueeze(1)
+        cell_sizes = self.cells.sizes.unsqueeze(1)
         if normalisers is None:
             size = cell_sizes.double()
             doc = self.documents.spread(self.documents.sum(size))
             others = (self.matches.spread(self.matches.sum(size)) - size) * self.exact
-            complement = self.cell_records.spread(nodes.sizes()).unsqueeze(1) - doc - others
+            complement = self.cell_records.spread(nodes.sizes).unsqueeze(1) - doc - others
             degrees = self.cells.spread(torch.cat([doc - 1, (others + size - 1) * self.exact, doc, complement], 1))
-            degrees[:, 2].zero_().index_copy_(0, self.chained, self.chains.spread(self.chains.sizes()).double() - 1)
+            degrees[:, 2].zero_().index_copy_(0, self.chained, self.chains.spread(self.chains.sizes).double() - 1)
             normalisers = ((degrees > 0) / degrees.clamp(min=1)).float()
         self.doc_norm, self.match_norm = normalisers[:, 0:1].contiguous(), normalisers[:, 1:2].contiguous()
         self.coref_norm = normalisers[:, 2:3].index_select(0, self.chained)
@@ -56,7 +56,7 @@ class Relations:
         self.complement_norm = normalisers[:, 3:4].index_select(0, first_nodes)
 
         # The complement sum cancels, and needs float64 where a graph is far larger than a node's complement.
-        cancellation = self.complement_norm[:, 0] * self.cell_records.spread(nodes.sizes())
+        cancellation = self.complement_norm[:, 0] * self.cell_records.spread(nodes.sizes)
         self.precise = cancellation.is_cuda or bool((cancellation > 128.0).any())
 
 

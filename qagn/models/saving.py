@@ -129,5 +129,9 @@ def save_folder(scorer: Scorer, manifest: Manifest, words: Path, folder: Path) -
         with replacing(folder / WORDS) as draft:
             shutil.copyfile(words, draft)
     write_tensors(scorer.state_dict(), folder / WEIGHTS)
+    write_manifest(manifest, folder)
+
+
+def write_manifest(manifest: Manifest, folder: Path) -> None:
     with replacing(folder / CONFIG) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
