@@ -16,7 +16,8 @@ from qagn.graph.builder import Encoder
 from qagn.graph.edges import MOST_NODES_WITH_EDGES, edge_columns
 from qagn.graph.graphs import Graphs, offsets_of
 from qagn.graph.source import Chunk, TextChunk, open_chunks
-from qagn.graph.store import GraphStore, StoreWriter
+from qagn.graph.store import GraphStore
+from qagn.graph.store_writer import StoreWriter
 from qagn.graph.workers import map_on_threads
 from qagn.records.atomic import check_output, is_stream, writing
 from qagn.records.progress import Progress

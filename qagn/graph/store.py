@@ -23,7 +23,6 @@ from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS, StrPath, display_nam
 
 FORMAT, FORMAT_VERSION = "qagn-store", 1
 EDGE_LEVELS = ("row", *RELATIONS)
-_CHUNK_BYTES = 1 << 16
 
 
 class GraphStore:
@@ -128,44 +127,3 @@ class GraphStore:
             yield self._datasets
         except (OSError, KeyError, RuntimeError) as error:
             raise StoreError(f"{self.name}: the store is cut off or damaged ({error}); build it again") from error
-
-
-class StoreWriter:
-    """Appends batches of columns to a new file. The file is whole only once it is closed."""
-
-    def __init__(self, path: StrPath, *, coreference: bool, encoder: str | None = None, compress: bool = True) -> None:
-        self._file = h5py.File(path, "w", locking=False, libver=("v110", "v110"))
-        self._file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, builder_version=_core.BUILDER_VERSION)
-        self._file.attrs.update({"coreference": coreference} | ({"encoder": encoder} if encoder else {}))
-        self._compress = compress
-        self._datasets: dict[str, h5py.Dataset] = {}
-        self._ends: dict[str, int] = {}
-
-    def append(self, graphs: Graphs) -> None:
-        for name, values in graphs.columns.items():
-            if name.endswith("_offsets"):
-                values = values[name in self._ends :] + self._ends.get(name, 0)
-                self._ends[name] = int(values[-1]) if len(values) else self._ends[name]
-            if name not in self._datasets:
-                self._datasets[name] = self._create(name, values)
-            dataset = self._datasets[name]
-            if len(values):
-                dataset.resize(len(dataset) + len(values), axis=0)
-                dataset[-len(values) :] = values
-
-    def _create(self, name: str, values: Array) -> h5py.Dataset:
-        row = values.shape[1:]
-        rows = max(1, _CHUNK_BYTES // (values.itemsize * int(np.prod(row))))
-        filters = {"compression": "lzf", "fletcher32": True} if self._compress else {}
-        return self._file.create_dataset(
-            name, (0, *row), values.dtype, maxshape=(None, *row), chunks=(rows, *row), **filters
-        )
-
-    def close(self) -> None:
-        self._file.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

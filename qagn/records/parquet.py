@@ -38,9 +38,17 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], path: Pat
     schema = arrow.schema(columns)
 
     def typed(row: dict[str, Any]) -> dict[str, Any]:
-        ranking = [{**entry, "candidate": _text(entry["candidate"])} for entry in row.get("ranking", ())]
-        as_text = {"id": _text(row["id"]), "answer": _text(row.get("answer")), "ranking": ranking or None}
-        return {**row, **as_text, "kept": {field: _text(row[field]) for field in kept if field in row}}
+        ranking = [
+            {"candidate": _text(entry["candidate"]), "probability": float(entry["probability"])}
+            for entry in row.get("ranking", ())
+        ]
+        converted: dict[str, Any] = {
+            "id": _text(row["id"]),
+            "answer": _text(row.get("answer")),
+            "ranking": ranking or None,
+        }
+        converted["probability"] = ranking[0]["probability"] if ranking else None
+        return {**row, **converted, "kept": {field: _text(row[field]) for field in kept if field in row}}
 
     rows = map(typed, rows)
     with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:

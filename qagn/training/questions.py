@@ -11,7 +11,8 @@ from qagn.errors import InputError, RecordError
 from qagn.graph.builder import Batch, Encoder
 from qagn.graph.graphs import Array, Graphs, offsets_of
 from qagn.graph.source import open_chunks
-from qagn.graph.store import GraphStore, StoreWriter
+from qagn.graph.store import GraphStore
+from qagn.graph.store_writer import StoreWriter
 from qagn.records.reader import StrPath, display_name
 from qagn.records.record import Record, Refusal
 
