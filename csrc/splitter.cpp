@@ -8,6 +8,7 @@ namespace qagn {
 namespace {
 
 constexpr size_t kFaultyBytesKept = 1024;
+constexpr std::string_view kTrailing = " \t\r,";
 
 bool is_one_of(char byte, std::string_view bytes) { return bytes.find(byte) != bytes.npos; }
 
@@ -27,6 +28,11 @@ void Splitter::keep(const char* end) {
 
 void Splitter::emit(const char* end) {
   keep(end);
+  push();
+}
+
+void Splitter::push() {
+  if (state_ == kAfterRecord) piece_.text.erase(piece_.text.find_last_not_of(kTrailing) + 1);
   done_.push_back(std::exchange(piece_, {}));
   state_ = kBetween;
 }
@@ -85,6 +91,14 @@ std::vector<Piece> Splitter::feed(std::string_view bytes) {
         else
           emit(at);
         break;
+      case kAfterRecord:  // anything else on its line means that a stray bracket closed it early
+        if (is_one_of(*at, kTrailing))
+          ++at;
+        else if (is_one_of(*at, "\n{\xEF\x1A"))
+          emit(at);
+        else
+          state_ = kInJunk;
+        break;
       case kInValue:
         const char byte = *at;
         if (depth_ == 0 && is_one_of(byte, ",]\n")) {  // the end of an array's element that is no object
@@ -100,7 +114,10 @@ std::vector<Piece> Splitter::feed(std::string_view bytes) {
         } else if (byte == '{' || byte == '[') {
           if (++depth_ > kMostNesting && !piece_.fault) piece_.fault = Piece::kTooDeep;
         } else if ((byte == '}' || byte == ']') && --depth_ <= 0) {
-          emit(at);
+          if (inside_array_)
+            emit(at);
+          else
+            state_ = kAfterRecord;
         }
     }
   }
@@ -109,7 +126,7 @@ std::vector<Piece> Splitter::feed(std::string_view bytes) {
 }
 
 std::vector<Piece> Splitter::finish() {
-  if (state_ != kBetween && !inside_array_) done_.push_back(std::exchange(piece_, {}));
+  if (state_ != kBetween && !inside_array_) push();
   state_ = kBetween;
   return std::exchange(done_, {});
 }

@@ -32,12 +32,13 @@ class Splitter {
   int64_t line() const { return line_; }
 
  private:
-  enum State { kBetween, kInValue, kInString, kInEscape, kAtLineStart, kInJunk };
+  enum State { kBetween, kInValue, kInString, kInEscape, kAtLineStart, kAfterRecord, kInJunk };
 
   const char* start_value(const char* at);
   const char* read_string(const char* at, const char* end);
   void keep(const char* end);
   void emit(const char* end);
+  void push();
 
   State state_ = kBetween;
   Piece piece_;

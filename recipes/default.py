@@ -35,6 +35,13 @@ from recipes.reworded import restore
 Question = dict[str, Any]
 WORD_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
+# WikiHop never asks what the subject's own support states, and alone would teach a model to reject such an answer.
+STATED = Construction(
+    direct=1, hidden=0, stated_only=True, supports=(2, 7), per_answer=20, per_relation=2500, thinning=True
+)
+# And these keep it from taking whatever that support mentions, when there are few supports.
+NEARBY = Construction(direct=0, hidden=0.4, supports=(2, 7), per_answer=30, per_relation=4000, rounds=2)
+
 READING = "epochs=1 calibrate=false"
 RECALL = "epochs=13 patience=0 only=recall learning_rate=0.01 weight_decay=1 vector_dropout=0.5"
 ADAPTING = "epochs=4 patience=0 batch_size=32 real_repeats=1 learning_rate=0.001 vector_dropout=0.2 dropout=0.1"
@@ -103,10 +110,14 @@ def lead_questions(corpus: Corpus, facts: list[Fact], relations: Counter[str]) -
         yield question | {"answer": answer, "supports": [text], "constructed": True}
 
 
-def masked(path: Path, every: int) -> Iterator[Question]:
+def with_few_supports(path: Path) -> list[Question]:
+    """No more than WikiHop's least, so that they contradict none of its questions."""
+    return [question for question in questions_in(path) if len(question["supports"]) <= 3]
+
+
+def masked(path: Path) -> Iterator[Question]:
     generator = random.Random(0)
-    records = (record for index, record in enumerate(records_in(path)) if index % every == 0)
-    return (mask(record, generator) | {"constructed": True} for record in records)
+    return (mask(record, generator) | {"constructed": True} for record in records_in(path))
 
 
 def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
@@ -128,10 +139,13 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
     facts, corpus = usable_facts(data, relations), Corpus(corpus_path)
     shape = Construction(per_answer=30, per_relation=7000, hidden=0.4, thinning=True, rounds=3)
     constructed = made("constructed.jsonl", lambda: construct(corpus, facts, shape, records_in(without_supports)))
+    stated = made("stated.jsonl", lambda: construct(corpus, facts, STATED, records_in(without_supports)))
+    nearby = made("nearby.jsonl", lambda: construct(corpus, facts, NEARBY, records_in(without_supports)))
+    smallest = made("smallest.jsonl", lambda: [*with_few_supports(stated)[:100], *with_few_supports(nearby)[:100]])
     leads = made("leads.jsonl", lambda: lead_questions(corpus, facts, relations))
-    constructed_masked = made("constructed-masked.jsonl", lambda: masked(constructed, 5))
+    constructed_masked = made("constructed-masked.jsonl", lambda: masked(constructed))
     real = made("real.jsonl", lambda: real_questions(data)[100:])
-    real_masked = made("real-masked.jsonl", lambda: masked(real, 1))
+    real_masked = made("real-masked.jsonl", lambda: masked(real))
     held_out = made("held-out.jsonl", lambda: real_questions(data)[:100])
 
     def stage(name: str, inputs: list[Path], init: Path | None, settings: str) -> Path:
@@ -144,9 +158,11 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
                 )
         return work / name
 
-    trained = stage("reading", [constructed, leads, constructed_masked, without_supports], None, READING)
+    trained = stage(
+        "reading", [constructed, stated, nearby, leads, constructed_masked, without_supports], None, READING
+    )
     trained = stage("recall", [without_supports], trained, RECALL)
-    trained = stage("adapted", [real, real_masked], trained, ADAPTING)
+    trained = stage("adapted", [real, real_masked, smallest], trained, ADAPTING)
     for name in (CONFIG, WEIGHTS):
         shutil.copyfile(trained / name, model / name)
 

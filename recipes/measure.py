@@ -3,6 +3,7 @@
 usage: python -m recipes.measure DATA [MODEL...]
 """
 
+import dataclasses
 import random
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from qagn.evaluation.intervals import mcnemar
 from qagn.evaluation.metrics import summarise
 from qagn.evaluation.outcomes import Outcome, Pairing
 from qagn.records.writer import write_records
-from recipes.default import Question, is_held_out, masked, questions_in, records_in
+from recipes.default import STATED, Question, is_held_out, masked, questions_in, records_in
 
 EVERY_CANDIDATE = 1000
 
@@ -71,18 +72,16 @@ def show_faithfulness(predictor: Predictor, questions: list[Question]) -> None:
                 ]
             )
     for label, values in zip(("the evidence", "as many others"), zip(*drops, strict=True), strict=True):
-        print(
-            f"fall without {label}: {fmean(values):.3f} ± {1.96 * stdev(values) / len(values) ** 0.5:.3f}, n = {len(values)}"
-        )
+        margin = 1.96 * stdev(values) / len(values) ** 0.5
+        print(f"fall without {label}: {fmean(values):.3f} ± {margin:.3f}, n = {len(values)}")
 
 
-def held_out_questions(data: Path) -> list[Question]:
+def held_out_questions(data: Path, shape: Construction) -> list[Question]:
     like = list(records_in(data / "wikihop/train-no-supports.jsonl"))
     relations = {record.query.split()[0] for record in like}
     facts = [
         f for f in read_facts(data / "wikipedia/facts.tsv.gz") if is_held_out(f.subject) and f.relation in relations
     ]
-    shape = Construction(per_answer=5, per_relation=700, thinning=True)
     return list(construct(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, shape, like))
 
 
@@ -96,10 +95,13 @@ def main(data: Path, models: list[str]) -> None:
         show(f"{model}, no documents", outcomes_of(predictor, [question | {"supports": []} for question in valid]))
         if predictor.engine.manifest.needs_text:
             continue
-        show(f"{model}, masked", outcomes_of(predictor, list(masked(path, 1))))
+        show(f"{model}, masked", outcomes_of(predictor, list(masked(path))))
         show_faithfulness(predictor, valid)
-        constructed = held_out_questions(data)
+        constructed = held_out_questions(data, Construction(per_answer=5, per_relation=700, thinning=True))
         held_out = show(f"{model}, constructed on held-out titles", outcomes_of(predictor, constructed))
+        for supports in (STATED.supports, Construction().supports):
+            stated = held_out_questions(data, dataclasses.replace(STATED, per_relation=150, supports=supports))
+            show(f"{model}, stated facts, with at most {supports[1]} supports", outcomes_of(predictor, stated))
         for questions, with_chains in ((valid, full), (constructed, held_out)):
             unchained = [question | {"coreference": [None] * len(question["supports"])} for question in questions]
             show(f"{model}, no coreference", outcomes_of(predictor, unchained), with_chains)

@@ -46,6 +46,9 @@ def run(arguments: Sequence[str], *, only: str | None = None) -> int:
 
 
 def main(only: str | None = None) -> NoReturn:
+    # oneDNN keeps about 1.5 MB for each shape that it has multiplied, and in training shapes never recur.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "128")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = FAILED

@@ -13,7 +13,7 @@ from qagn.corpus.index import Corpus, Document
 from qagn.corpus.titles import plain_title, sentence_starts
 from qagn.records.record import Record
 
-_MOST_SUPPORTS, _MOST_CANDIDATES = 64, 100  # WikiHop's
+_MOST_CANDIDATES = 100  # WikiHop's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,8 @@ class Construction:
     hidden: float = 0.4  # the share that are asked with the object deleted from that text; the rest are skipped
     sentences: int = 4  # the subject's text is cut to at most this many, as most articles are stubs; 0 keeps all
     thinning: bool = False  # give each question a random part of the objects, so that some have few distractors
+    stated_only: bool = False  # skip the facts that the subject's own text doesn't state
+    supports: tuple[int, int] = (12, 64)  # each question's cap is drawn from this range; 64 is WikiHop's
     rounds: int = 1  # how many questions one fact may give, each with its own cut and links
     seed: int = 0
 
@@ -70,10 +72,12 @@ def construct(
                 home = _without(home, spans)
             elif draw < 1 - settings.direct:
                 continue
+        elif settings.stated_only:
+            continue
         supports, candidates = gatherer.gather(
             home,
             generator.choice(pools[relation]) | {answer},
-            most_supports=generator.randint(12, _MOST_SUPPORTS),
+            most_supports=generator.randint(*settings.supports),
             links_followed=generator.randint(2, 12),
         )
         others = true_objects[subject, relation] - {answer}

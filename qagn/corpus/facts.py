@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,14 +31,14 @@ def read_facts(path: StrPath) -> list[Fact]:
 
 def relation_key(relation: str) -> str:
     """The relation as a query spells it: "Place of birth" is place_of_birth."""
-    return "_".join(relation.lower().split())
+    return "_".join(unicodedata.normalize("NFKC", relation).lower().split())
 
 
 def _parse(lines: Iterator[str], name: str) -> Iterator[Fact]:
     header_line, delimiter, header = _find_header(lines, name)
     columns = [header.index(field) for field in Fact._fields]
     for number, cells in _rows(lines, delimiter, header_line, name):
-        cells = [cell.strip() for cell in cells]
+        cells = [" ".join(cell.split()) for cell in cells]
         if not any(cells) or [cell.lower() for cell in cells] == header:
             continue
         if any(cells[len(header) :]):

@@ -18,10 +18,10 @@ from qagn.prediction.job import Answerer, Job
 from qagn.prediction.predictor import Predictor
 from qagn.records.atomic import replacing
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath
+from qagn.records.reader import StrPath, read_objects
 from qagn.records.workspace import job_identity
 from qagn.training.presets import PRESETS, configure
-from qagn.training.run import train
+from qagn.training.run import METRICS, train
 
 BASELINES = ("random", "max-mention", "majority", "bidaf")
 MAIN = ("entity-rgcn", "pos-qagn-early", "pos-qagn-late")
@@ -58,12 +58,11 @@ class Experiments:
                     return Path(source)
         path, stamp = self.folder / f"{split}.h5", self.folder / f"{split}.source"
         identity = job_identity([source], encoder_name(self.encoder))
-        if not (path.exists() and stamp.exists() and stamp.read_text() == identity):
-            stamp.unlink(missing_ok=True)
+        if not (_has_stamp(stamp, identity) and path.exists()):
             self.progress.note(f"building {path}")
             encoder = ready_encoder(self.encoder, self.device, "auto") if contextual else None
             build_store([source], path, encoder=encoder, progress=self.progress)
-            stamp.write_text(identity or "")
+            stamp.write_text(str(identity))
         return path
 
     def model_folder(self, system: str, seed: int) -> Path:
@@ -79,11 +78,13 @@ class Experiments:
             if (kept := msgspec.msgpack.decode((folder / "run.msgpack").read_bytes(), type=Run)).identity == identity:
                 return kept
 
-        self.progress.note(f"training {system}, seed {seed}")
-        metrics = train(
-            [stores["train"]], [stores["valid"]], folder, *config, device=self.device, progress=self.progress
-        ).metrics
-        best = min(metrics, key=lambda epoch: epoch["valid_nll"])
+        # Stamped apart from the scoring, so that a stop in between doesn't cost the training.
+        if not _has_stamp(stamp := folder / "trained", identity):
+            self.progress.note(f"training {system}, seed {seed}")
+            train([stores["train"]], [stores["valid"]], folder, *config, device=self.device, progress=self.progress)
+            stamp.write_text(str(identity))
+        metrics = [epoch for epoch, _ in read_objects(folder / METRICS)]
+        best = min(metrics, key=lambda epoch: epoch["valid_nll"]) if config[1].patience else metrics[-1]
         seconds = sum(epoch["seconds"] for epoch in metrics) / len(metrics)
         predictor = self.predictor(system, seed)
         valid, test = (_score(predictor, stores[split], folder / f"{split}.jsonl") for split in ("valid", "test"))
@@ -96,6 +97,13 @@ class Experiments:
         return Predictor.load(
             self.model_folder(system, seed), str(self.device), precision="float32", threads=torch.get_num_threads()
         )
+
+
+def _has_stamp(stamp: Path, identity: str | None) -> bool:
+    """A stamp of other work is removed, as that work is about to be overwritten."""
+    if stamp.exists() and stamp.read_text() != identity:
+        stamp.unlink()
+    return stamp.exists()
 
 
 def _score(predictor: Predictor, store: Path, rows: Path) -> list[Outcome]:

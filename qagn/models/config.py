@@ -28,7 +28,7 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     # Beyond the paper.
     structure: bool = True
     links: bool = True
-    recall_width: Annotated[int, msgspec.Meta(ge=0)] = 32  # 0 leaves out answer statistics
+    recall_width: Annotated[int, msgspec.Meta(ge=0)] = 64  # 0 leaves out answer statistics
     vector_dropout: Share = 0.2
 
     @property

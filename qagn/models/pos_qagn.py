@@ -23,6 +23,10 @@ def positional_embedding(position: Tensor, width: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)
 
 
+class Matrix(nn.Linear):
+    """A linear map that is used through its weight, and so mustn't be swapped for a faster one."""
+
+
 class PosQAGN(nn.Module):
     mixture: Tensor
 
@@ -42,8 +46,8 @@ class PosQAGN(nn.Module):
         self.rgcn = RelationalLayer(width)
         self.gate = nn.Linear(2 * width, width) if c.gated else None
         self.w_a = nn.Linear(c.query_width, width, bias=False) if c.query_attention else None
-        self.w_res = nn.Linear(width, 2 * width, bias=False)
-        self.f_o_node = nn.Linear(2 * width, c.output_widths[0], bias=False)
+        self.w_res = Matrix(width, 2 * width, bias=False)
+        self.f_o_node = Matrix(2 * width, c.output_widths[0], bias=False)
         self.f_o_query = nn.Linear(c.query_width, c.output_widths[0])
         self.f_o = nn.ModuleList(map(nn.Linear, c.output_widths, [*c.output_widths[1:], 1]))
         self.unmentioned = nn.Parameter(torch.zeros(1))

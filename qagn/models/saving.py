@@ -116,8 +116,6 @@ def load_weights(scorer: Scorer, weights: dict[str, Tensor]) -> None:
 def load_folder(folder: Path) -> tuple[Scorer, Manifest]:
     with reading(folder), torch.random.fork_rng(devices=[]):  # building a module draws from the caller's generator
         manifest = read_manifest(folder)
-        if manifest.reranking is not None:
-            raise ModelError(f"{display_name(folder)}: has no weights of its own; name its graph model instead")
         scorer = new_scorer(manifest.architecture, folder / WORDS)
         load_weights(scorer, read_tensors(folder / WEIGHTS))
     return scorer.eval().requires_grad_(False), manifest

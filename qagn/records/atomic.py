@@ -46,6 +46,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
         target = Path(path).resolve()
         draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
         try:
+            draft.unlink(missing_ok=True)  # from a killed process that had the same id
             yield draft
             publish(draft, target)
         finally:

@@ -151,7 +151,7 @@ def _read_json(path: StrPath) -> Iterator[Entry | None]:
     with open_bytes(path) as file, decompressed(file, name) as stream:
         seekable = file.seekable()
         block = stream.read1(CHUNK_BYTES)
-        _require_json(block, name)
+        _require_json(block, name, 1 if seekable else 2)
         while block:
             for piece in splitter.feed(block):
                 yield Entry(*piece, name)
@@ -168,12 +168,13 @@ def _would_wait(pipe: io.BufferedReader) -> bool:
     return os.name == "nt" or not select.select([pipe], [], [], 0.01)[0]  # Windows can't poll a pipe
 
 
-def _require_json(head: bytes, name: str) -> None:
+def _require_json(head: bytes, name: str, least_lines: int) -> None:
+    """A pipe may have sent only its first line so far, and one bad line doesn't condemn it."""
     encoding = json.detect_encoding(head)
     lines = head.removeprefix(b"\xef\xbb\xbf").splitlines()
     if not encoding.startswith("utf-8") and (head[:1] in b"\xff\xfe" or head[:4].strip(b"\0")[:1] in b"{[\r\n "):
         raise InputError(f"{name}:1: the file is {encoding.upper()}, not UTF-8; save it as UTF-8")
     starts = {line.lstrip()[:1] for line in lines} - {b""}
     binary = b"\0" in head[:64] and head.lstrip()[:1] not in b"{[\xef"
-    if len(head) > 3 and (binary or (starts and not starts & {b"{", b"["})):
+    if len(head) > 3 and (binary or (starts and len(lines) >= least_lines and not starts & {b"{", b"["})):
         raise InputError(f"{name}:1: the file is not JSON; expected one JSON object a line, or a JSON array of them")

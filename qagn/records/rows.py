@@ -15,14 +15,13 @@ class Ranked(msgspec.Struct, gc=False):
     probability: float
 
 
-class Evidence(msgspec.Struct, gc=False, omit_defaults=True):
+class Evidence(msgspec.Struct, gc=False):
     """`text` is `supports[support][start:end]`."""
 
     support: int
     start: int
     end: int
     text: str
-    title: str | None = None  # where the support came from a corpus
 
 
 class Row(msgspec.Struct, gc=False, omit_defaults=True):

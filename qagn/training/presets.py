@@ -104,6 +104,8 @@ def configure(preset: str, settings: Iterable[str], init: Path | None = None) ->
         raise ConfigError(f"{preset!r} is no preset; expected one of {', '.join(PRESETS)}")
     architecture, training = PRESETS[preset]
     if init is not None:
-        architecture = read_manifest(init).architecture
+        if (manifest := read_manifest(init)).reranking is not None:
+            raise ConfigError(f"--init {init.name}: it has no weights of its own; name {manifest.reranking.base}")
+        architecture = manifest.architecture
         training = replace(training, learning_rate=training.learning_rate / 4)
     return apply_settings(architecture, training, settings)

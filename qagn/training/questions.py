@@ -17,7 +17,7 @@ from qagn.records.reader import StrPath, display_name
 from qagn.records.record import Record, Refusal
 
 _BLOCK = 64  # records that are read together
-_SHUFFLED_BLOCKS, _SHUFFLED_BYTES = 96, 160 << 20  # the most that are mixed at once
+_SHUFFLED_BLOCKS, _SHUFFLED_BYTES = 96, 96 << 20  # the most that are mixed at once
 _PAPERS_MOST_NODES = 500
 FILTERED = "filtered"  # the code of a question that is left out by choice, and not for a fault
 

@@ -98,6 +98,7 @@ def train(
             )
             for paths, name, filtered in ((inputs, "train.h5", settings.paper_filter), (valid, "valid.h5", False))
         )
+        needs_text, encoder = encoder is not None, None  # its work is done, and it may be large
         workspace.save(True)
         torch.manual_seed(settings.seed)
         words = init / WORDS if init else words
@@ -126,7 +127,7 @@ def train(
         training = msgspec.to_builtins(settings) | files | {"questions": len(questions)}
         save_folder(
             scorer,
-            Manifest(architecture=architecture, needs_text=encoder is not None, training=training),
+            Manifest(architecture=architecture, needs_text=needs_text, training=training),
             words,
             folder,
         )

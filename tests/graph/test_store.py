@@ -120,3 +120,11 @@ def test_build_stores_node_vectors_and_reports_refusals(cli, write, tmp_path):
     assert "in.jsonl:2:" in result.err and "1 records stored, 1 refused (1 wrong_type)" in result.err
     paris, jazz, london, again = qagn.GraphStore(tmp_path / "g.h5")[0].vectors.astype(float)
     assert (paris == again).all() and paris @ london > paris @ jazz
+
+
+def test_a_store_is_written_as_a_dgl_file(store, records, tmp_path):
+    dgl = pytest.importorskip("dgl")
+    qagn.GraphStore(store).save_dgl(tmp_path / "graphs.bin")
+    graphs, _ = dgl.load_graphs(str(tmp_path / "graphs.bin"))
+    expected = [plain.adjacency(qagn.build_graph(record)).sum((1, 2)).tolist() for record in records]
+    assert [graph.edata["type"].bincount(minlength=4).tolist() for graph in graphs] == expected

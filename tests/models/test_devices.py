@@ -7,12 +7,14 @@ import pytest
 import torch
 from torch import nn
 
+import qagn
 from qagn.encoders.static import DEFAULT_WORDS
 from qagn.models.config import Architecture
 from qagn.models.dense import accelerate
 from qagn.models.export import script
 from qagn.models.model import copy_packed
-from qagn.models.saving import new_scorer
+from qagn.models.saving import Manifest, new_scorer, save_folder
+from qagn.training.presets import PRESETS
 from tests import plain
 
 CPU = torch.device("cpu")
@@ -54,3 +56,13 @@ def test_accelerated_linear_maps_agree_with_plain_ones_at_any_size(dtype, tolera
     expected = list(map(module, inputs))
     accelerate(module, CPU, dtype)
     torch.testing.assert_close(list(map(script(module), inputs)), expected, atol=tolerance, rtol=0)
+
+
+def test_a_wide_model_answers_alike_in_bfloat16_whatever_its_batch(examples, tmp_path):
+    architecture = PRESETS["pos-qagn-late"][0]
+    torch.manual_seed(0)
+    save_folder(new_scorer(architecture, DEFAULT_WORDS), Manifest(architecture=architecture), DEFAULT_WORDS, tmp_path)
+    exact, narrow = (qagn.Predictor.load(tmp_path, "cpu", precision=p) for p in ("float32", "bfloat16"))
+    together = [row.probability for row in narrow.predict(examples)]
+    assert together == pytest.approx([row.probability for row in exact.predict(examples)], abs=2e-3)
+    assert together == pytest.approx([next(narrow.predict([record])).probability for record in examples], abs=1e-4)

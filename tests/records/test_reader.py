@@ -43,6 +43,11 @@ def test_a_line_cut_anywhere_spoils_no_other():
         assert pieces[1][0] == pieces[3][0] == line
 
 
+def test_a_stray_bracket_makes_one_bad_record():
+    pieces = split(b'{"query": "a"}, "supports": []}\n{"x": [1]], "y": 2}\n{} {},\r\n', lambda: 3)
+    assert [(text[-2:], line) for text, line, _ in pieces] == [(b"]}", 1), (b"2}", 2), (b"{}", 3), (b"{}", 3)]
+
+
 def test_an_array_streams(write):
     path = write("cut.json.gz", gzip.compress(b"[" + b'{"query": "a b"},' * 200_000))
     assert next(read_entries(path)).parse().query == "a b"  # long before the fault at its end is met
