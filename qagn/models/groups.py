@@ -49,22 +49,6 @@ class Groups:
         return values - self.spread(self.logsumexp(values))
 
 
-class Nested:
-    """Rows in groups of groups, for spreading the outer groups' values in one pass."""
-
-    def __init__(self, inner: Groups, outer: Groups) -> None:
-        self.inner, self.outer = inner, outer
-        self.ids = inner.spread(outer.ids)
-
-    def sum(self, rows: Tensor) -> Tensor:
-        return self.outer.sum(self.inner.sum(rows))
-
-    def spread(self, groups: Tensor) -> Tensor:
-        if not torch.jit.is_scripting() and groups.requires_grad:
-            return _Spread.apply(groups, self)
-        return groups.index_select(0, self.ids)
-
-
 def _runs(offsets: Tensor, sizes: Tensor, rows: int) -> Groups:
     return Groups(
         torch.repeat_interleave(sizes, output_size=rows), torch.arange(rows, device=sizes.device), offsets, sizes
@@ -100,7 +84,7 @@ class _Sum(torch.autograd.Function):
 
 class _Spread(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, values: Tensor, groups: Groups | Nested) -> Tensor:
+    def forward(context: Any, values: Tensor, groups: Groups) -> Tensor:
         context.groups = groups
         return groups.spread(values.detach())
 

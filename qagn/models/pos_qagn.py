@@ -88,7 +88,7 @@ class PosQAGN(nn.Module):
             h0 = h0 + self.f_x_node(self.dropout(self.f_e(vectors).relu_()))
         if self.structure is not None:
             by_support = self.structure.of_supports(graphs, relations.supports, q)
-            h0 = h0 + self.structure.of_nodes(graphs) + relations.node_documents.spread(by_support)
+            h0 = h0 + self.structure.of_nodes(graphs) + relations.cells.spread(relations.documents.spread(by_support))
         h0 = self.dropout(h0.relu_()).float()  # group sums cancel, so they never run in less
 
         h = self._add_positions(h0, graphs, "early")

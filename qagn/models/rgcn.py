@@ -13,7 +13,7 @@ The complement sum is the same for all nodes of a cell: one support's exact ment
 import torch
 from torch import Tensor, nn
 
-from qagn.models.groups import Groups, Nested, grouped
+from qagn.models.groups import Groups, grouped
 from qagn.models.layout import across_batch, level
 
 
@@ -34,9 +34,6 @@ class Relations:
         self.matches = grouped(entity.masked_fill_(~exact, name_count), name_count + 1)
         self.exact = exact.float().unsqueeze(1)
 
-        self.node_documents = Nested(self.cells, self.documents)
-        self.node_matches = Nested(self.cells, self.matches)
-
         self.chained = (graphs["node_chain"] >= 0).nonzero()[:, 0]
         chain = across_batch(graphs["node_chain"], nodes, graphs["chain_offsets"]).index_select(0, self.chained)
         self.chains = grouped(chain, graphs["chain_size"].shape[0])
@@ -53,10 +50,10 @@ class Relations:
         self.doc_norm, self.match_norm = normalisers[:, 0:1].contiguous(), normalisers[:, 1:2].contiguous()
         self.coref_norm = normalisers[:, 2:3].index_select(0, self.chained)
         first_nodes = self.cells.order.index_select(0, self.cells.offsets[:-1])
-        self.complement_norm = normalisers[:, 3:4].index_select(0, first_nodes)
+        self.cell_norms = normalisers.index_select(0, first_nodes)  # all but coref's are the same within a cell
 
         # The complement sum cancels, and needs float64 where a graph is far larger than a node's complement.
-        cancellation = self.complement_norm[:, 0] * self.cell_records.spread(nodes.sizes)
+        cancellation = self.cell_norms[:, 3] * self.cell_records.spread(nodes.sizes)
         self.precise = cancellation.is_cuda or bool((cancellation > 128.0).any())
 
 
@@ -95,13 +92,15 @@ class RelationalLayer(nn.Module):
         # The graph, less the cell's support, less its entity's cells in other supports.
         others = r.documents.spread(r.supports.spread(r.supports.sum(doc)) - doc)
         others = others.addcmul_(r.matches.spread(match).sub_(cells), r.exact, value=-1)
-        shared = self.complement(others.to(h.dtype).mul_(r.complement_norm))
+        shared = self.complement(others.to(h.dtype).mul_(r.cell_norms[:, 3:4])).to(h.dtype)
+        # W(S - h_i) is W S - W h_i, and a cell's nodes share the first term.
+        shared.addcmul_(r.documents.spread(self.doc(doc.to(h.dtype))), r.cell_norms[:, 0:1])
+        shared.addcmul_(r.matches.spread(self.match(match.to(h.dtype))), r.cell_norms[:, 1:2])
         if by_support is not None:
-            shared = shared + r.documents.spread(by_support)
+            shared += r.documents.spread(by_support)
 
         out = self.self_loop(h).to(h.dtype).add_(r.cells.spread(shared))
-        out += self.doc(r.node_documents.spread(doc.to(h.dtype)).sub_(h).mul_(r.doc_norm))
-        out += self.match(r.node_matches.spread(match.to(h.dtype)).sub_(h).mul_(r.match_norm))
+        out.addcmul_(self.doc(h), r.doc_norm, value=-1).addcmul_(self.match(h), r.match_norm, value=-1)
         chained = h.index_select(0, r.chained)
         coref = self.coref(r.chains.spread(r.chains.sum(chained)).sub_(chained).mul_(r.coref_norm))
         return out.index_add_(0, r.chained, coref.to(h.dtype))
