@@ -8,6 +8,7 @@
 
 #include "adjacency.h"
 #include "builder.h"
+#include "concepts.h"
 #include "coreference.h"
 #include "phrases.h"
 #include "query.h"
@@ -117,16 +118,17 @@ py::tuple word_hashes(const py::list& inputs) {
 py::tuple tokens(const py::list& inputs) {
   Vocabulary vocabulary;
   Graphs::Hashes hashes;
-  std::vector<int64_t> spans, lengths;
+  std::vector<int64_t> spans, lengths, traits;
   for (const std::string_view text : views(inputs)) {
     const Tokens split = vocabulary.split(text);
     for (const Token& token : split) {
       append_hashes(vocabulary[token], hashes);
       spans.insert(spans.end(), {token.start, token.end});
+      traits.insert(traits.end(), {static_cast<int64_t>(vocabulary[token].spelling.stem()), token.sentence, token.is_content(), token.capital, token.is(kPunctuation)});
     }
     lengths.push_back(count(split));
   }
-  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(spans), 2), to_array(std::move(lengths)));
+  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(spans), 2), to_array(std::move(lengths)), to_array(std::move(traits), 5));
 }
 
 int64_t name_hash(const py::str& text) {
@@ -140,6 +142,17 @@ std::vector<std::tuple<int32_t, int32_t, int32_t>> references(const py::str& tex
   std::vector<std::tuple<int32_t, int32_t, int32_t>> found;
   for (const auto& [span, chain] : find_references(tokens, find_topic(tokens, vocabulary), vocabulary))
     found.emplace_back(tokens[span.begin].start, tokens[span.end - 1].end, chain);
+  return found;
+}
+
+py::list names(const py::str& text) {
+  Vocabulary vocabulary;
+  const Tokens tokens = vocabulary.split(view(text));
+  py::list found;
+  for (const auto& [span, chain] : find_references(tokens, find_topic(tokens, vocabulary), vocabulary))
+    if (std::any_of(&tokens[span.begin], &tokens[span.end - 1] + 1,
+                    [](const Token& token) { return token.capital && token.is_content() && !token.is(kCalendar); }))
+      found.append(text[py::slice(tokens[span.begin].start, tokens[span.end - 1].end, 1)]);
   return found;
 }
 
@@ -174,6 +187,30 @@ class NameFinder {
   Phrases phrases_;
 };
 
+ConceptGraph concept_graph(const py::list& concepts, const Array<int32_t>& triples) {
+  const auto rows = triples.unchecked<2>();
+  if (rows.shape(1) != 3) throw py::value_error("a triple has three columns");
+  std::vector<Triple> copied;
+  for (py::ssize_t i = 0; i < rows.shape(0); ++i) copied.push_back({rows(i, 0), rows(i, 1), rows(i, 2)});
+  return {views(concepts), std::move(copied)};
+}
+
+py::tuple concept_paths(const ConceptGraph& graph, const py::list& inputs, int longest) {
+  std::vector<std::pair<std::string_view, Texts>> records;
+  for (const py::handle item : inputs) records.emplace_back(view(item[py::int_(0)]), views(item[py::int_(1)]));
+  std::vector<int32_t> steps;
+  std::vector<int64_t> counts;
+  {
+    const py::gil_scoped_release released;
+    for (const auto& [question, context] : records) {
+      const std::vector<Path> paths = graph.paths(question, context, longest);
+      for (const Path& path : paths) steps.insert(steps.end(), path.begin(), path.end());
+      counts.push_back(paths.size());
+    }
+  }
+  return py::make_tuple(to_array(std::move(steps), Path().size()), to_array(std::move(counts)));
+}
+
 py::list to_list(const std::vector<Piece>& pieces) {
   py::list list;
   for (const Piece& piece : pieces) list.append(py::make_tuple(py::bytes(piece.text), piece.line, int{piece.fault}));
@@ -201,11 +238,16 @@ PYBIND11_MODULE(_core, module) {
   module.def("tokens", &tokens);
   module.def("name_hash", &name_hash);
   module.def("references", &references);
+  module.def("names", &names);
   module.def("is_english", [](const py::str& question) { return is_english(view(question)); });
   py::class_<NameFinder>(module, "NameFinder")
       .def(py::init<const py::list&>())
       .def("first_alike", &NameFinder::first_alike)
       .def("find", &NameFinder::find);
+  py::class_<ConceptGraph>(module, "ConceptGraph")
+      .def(py::init(&concept_graph))
+      .def("mentioned", [](const ConceptGraph& graph, const py::str& text) { return graph.mentioned(view(text)); })
+      .def("paths", &concept_paths);
   py::class_<Splitter>(module, "Splitter")
       .def(py::init<>())
       .def("feed",

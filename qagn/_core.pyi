@@ -1,5 +1,6 @@
 """The C++ core in csrc/. Text offsets count code points, as Python's do."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -41,14 +42,20 @@ def wide_adjacency(
 def word_hashes(texts: list[str], /) -> tuple[_Array, _Array]:
     """The [words, 5] word and subword hashes of all the texts, and how many words each has."""
 
-def tokens(texts: list[str], /) -> tuple[_Array, _Array, _Array]:
-    """As word_hashes, punctuation included, with each token's start and end between the two."""
+def tokens(texts: list[str], /) -> tuple[_Array, _Array, _Array, _Array]:
+    """Of every token, punctuation included: hashes, start and end, how many each text has, and traits.
+
+    The traits are its stem, its sentence, and whether it is a content word, capitalised, or punctuation.
+    """
 
 def name_hash(text: str, /) -> int:
     """Equal for names that differ only in case, accents or spacing."""
 
 def references(text: str, /) -> list[tuple[int, int, int]]:
     """The start, end and chain of every name, and of every phrase that the rules tie to one."""
+
+def names(text: str, /) -> list[str]:
+    """The proper names in the text, in order."""
 
 def is_english(question: str, /) -> bool:
     """False where a `question` is really a query."""
@@ -58,6 +65,12 @@ class NameFinder:
     def first_alike(self, name: int, /) -> int: ...
     def find(self, text: str, /) -> list[tuple[int, int, int]]:
         """The name (the first of those alike), start and end of every mention, by end and then longest first."""
+
+class ConceptGraph:
+    def __init__(self, concepts: list[str], triples: _Array, /) -> None: ...
+    def mentioned(self, text: str, /) -> list[int]: ...
+    def paths(self, records: list[tuple[str, Sequence[str]]], longest: int, /) -> tuple[_Array, _Array]:
+        """The [paths, 9] steps of each (question, context) record's paths, and how many each has."""
 
 class Splitter:
     def feed(self, data: bytes, /) -> list[tuple[bytes, int, int]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import torch
 
-from qagn.graph.source import open_chunks
+from qagn.graph.source import batches_of, open_chunks
 from qagn.models.config import Reranking
 from qagn.models.saving import BUNDLED, Manifest, read_manifest, write_manifest
 from qagn.prediction.predictor import Predictor
@@ -32,7 +32,7 @@ def main(held_out: Path, model: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         save(Path(scratch), Reranking())
         engines = [Predictor.load(name, "cpu").engine for name in ("default", scratch)]
-        batches = [batch for chunk in open_chunks([held_out]) for batch in chunk.batches(True)]
+        batches = [batch for chunk in open_chunks([held_out]) for batch in batches_of(chunk, coreference=True)]
         graph, both = (
             torch.cat([torch.from_numpy(e.score(b).log_probabilities) for b in batches]).clamp(min=-1e4)
             for e in engines

@@ -4,8 +4,9 @@ The store appears only when it is complete. If the build is stopped, the same co
 """
 
 import argparse
+import functools
 
-from qagn.cli.options import add_device, add_inputs, add_precision, add_threads
+from qagn.cli.options import add_device, add_inputs, add_precision, add_scheduler, add_threads
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device(parser)
     add_precision(parser)
     add_threads(parser)
+    add_scheduler(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -37,8 +39,18 @@ def run(options: argparse.Namespace) -> int:
 
         # One chunk at a time, on all the cores, so that no two threads encode the same support.
         torch.set_num_threads(threads)
-        encoder, threads = ready_encoder(options.encoder, resolve_device(options.device), options.precision), 1
+        device = resolve_device("cpu" if options.scheduler else options.device)
+        encoder, threads = ready_encoder(options.encoder, device, options.precision), 1
     with Terminal("records") as terminal:
-        built = build_store(options.inputs, options.output, encoder=encoder, threads=threads, progress=terminal)
+        cluster = None
+        if options.scheduler:
+            from qagn.prediction.cluster import Cluster
+            from qagn.prediction.remote import set_up_building
+
+            set_up = functools.partial(set_up_building, encoder.name if encoder else None, options.device, options.precision)
+            cluster = Cluster(options.scheduler, set_up, terminal).run
+        built = build_store(
+            options.inputs, options.output, encoder=encoder, threads=threads, cluster=cluster, progress=terminal
+        )
     terminal.note(f"{built.stored:,} records stored, {built.read - built.stored:,} refused{by_code(built.refused)}")
     return int(built.stored < built.read)

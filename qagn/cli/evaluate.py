@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _RELATIONS_SHOWN = 20
+_OVERLAP = {"BLEU-1": "bleu1", "BLEU-4": "bleu4", "METEOR": "meteor", "ROUGE-L": "rouge_l", "CIDEr": "cider"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,20 @@ def _accuracy(scores: dict[str, Any]) -> str:
     if not scores["count"]:
         return "     - (n = 0)"
     low, high = scores["interval"]
-    return f"{scores['accuracy']:6.1%} (95% interval {low:.1%} to {high:.1%}, n = {scores['count']:,})"
+    return f"{scores['accuracy']:6.1%} (95% interval {low:.1%} to {high:.1%}, n = {scores['count']:,}){_text(scores)}"
+
+
+def _text(scores: dict[str, Any]) -> str:
+    if (text := scores.get("text")) is None:
+        return ""
+    return "; " + ", ".join(_percent(text, label, key) for label, key in [("exact match", "exact_match"), ("F1", "f1")])
+
+
+def _percent(scores: dict[str, Any], label: str, key: str) -> str:
+    interval = (
+        " ({:.1f} to {:.1f})".format(*(100 * end for end in ends)) if (ends := scores.get(f"{key}_interval")) else ""
+    )
+    return f"{label} {100 * scores[key]:.2f}{interval}"
 
 
 def _lines(scores: dict[str, Any]) -> Iterator[str]:
@@ -41,6 +55,8 @@ def _lines(scores: dict[str, Any]) -> Iterator[str]:
         yield f"accuracy on all, of which the model saw {seen:,}  {_accuracy(scores)}"
     else:
         yield f"accuracy           {_accuracy(scores)}"
+    if overlap := scores.get("overlap"):
+        yield ", ".join(_percent(overlap, label, key) for label, key in _OVERLAP.items() if overlap[key] is not None)
     for label, key, form in [
         ("top-2", "top2", "6.1%"),
         ("top-5", "top5", "6.1%"),

@@ -23,8 +23,8 @@ def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal, by_code
     from qagn.graph.source import open_entries
     from qagn.records.atomic import check_output
+    from qagn.records.files import require_readable
     from qagn.records.masking import mask
-    from qagn.records.reader import require_readable
     from qagn.records.record import Record
     from qagn.records.writer import write_records
 

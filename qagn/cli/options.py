@@ -10,7 +10,7 @@ def positive(text: str) -> int:
 
 
 def add_inputs(parser: argparse.ArgumentParser, metavar: str = "INPUT") -> None:
-    kinds = "JSON Lines or a JSON array (either may be gzipped), Parquet, a graph store, or - for standard input"
+    kinds = "JSON Lines or a JSON array (plain or gzipped), Parquet, NarrativeQA's qaps.csv, a store, or - for stdin"
     parser.add_argument("inputs", nargs="+", metavar=metavar, help=kinds)
 
 
@@ -27,8 +27,18 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser, role: str) -> None:
-    kinds = "default, accurate, a training folder or an exported .pt"
+    kinds = "default, accurate, reader, a training folder or an exported .pt"
     parser.add_argument("--model", default="default", metavar="NAME|PATH", help=f"{role}: {kinds}")
+
+
+def add_corpus(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--corpus", help="find the supports here: JSON Lines of title and text, or a folder of text files")
+    add("--facts", help="take the candidates from these: CSV or TSV, with the columns subject, relation and object")
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, on a trusted network")
 
 
 def add_precision(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,16 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from qagn.cli.options import add_device, add_inputs, add_model, add_precision, add_threads, positive
+from qagn.cli.options import (
+    add_corpus,
+    add_device,
+    add_inputs,
+    add_model,
+    add_precision,
+    add_scheduler,
+    add_threads,
+    positive,
+)
 from qagn.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -36,6 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep", action="append", default=[], metavar="FIELD", help="copy this input field to each row; repeatable")
     add("--max-errors", metavar="N|P%", help="exit 0 with up to this many error rows, and stop beyond it")
     add("--summary", metavar="FILE", help="write counts, model, device and speed as JSON, also on failure")
+    add_corpus(parser)
+    add_scheduler(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -51,14 +62,25 @@ def run(options: argparse.Namespace) -> int:
         if form == "wikihop" and (options.keep or options.explain):
             raise ConfigError("--format wikihop holds only answers, so it can't go with --keep or --explain")
         job.budget = None if options.max_errors is None else Budget.parse(options.max_errors)
-        job.check([options.model])
-        predictor = Predictor.load(options.model, options.device, precision=options.precision, threads=options.threads)
-        summary |= {"device": str(predictor.engine.device), "precision": predictor.engine.precision}
+        job.check(_other_inputs(options))
+        loading = {name: getattr(options, name) for name in ("device", "precision", "corpus", "facts")}
+        answering = {"top_k": options.top_k, "explain": options.explain, "keep": tuple(options.keep)}
+        # With a cluster, the device is the workers', and the model is loaded here only to check it.
+        predictor = Predictor.load(
+            options.model, threads=options.threads, **loading | ({"device": "cpu"} if options.scheduler else {})
+        )
+        summary |= {
+            "device": options.scheduler or str(predictor.engine.device),
+            "precision": predictor.engine.precision,
+        }
+        if options.scheduler:
+            from qagn.prediction.cluster import Cluster
+            from qagn.prediction.remote import answering_set_up
+
+            job.cluster = Cluster(options.scheduler, answering_set_up(options.model, loading, answering), terminal).run
         started = time.perf_counter()
         try:
-            job.run(
-                Answerer(predictor=predictor, top_k=options.top_k, explain=options.explain, keep=tuple(options.keep))
-            )
+            job.run(Answerer(predictor=predictor, **answering))
         finally:
             seconds = time.perf_counter() - started
             summary |= {"seconds": seconds, "records_per_second": (job.tally.records - job.resumed) / seconds}
@@ -72,6 +94,10 @@ def run(options: argparse.Namespace) -> int:
     return int(tally.failed > 0 and job.budget is None)
 
 
+def _other_inputs(options: argparse.Namespace) -> list[Any]:
+    return list(filter(None, [options.model, options.corpus, options.facts]))
+
+
 @contextlib.contextmanager
 def _summarised(job: "Job", options: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """Yields the summary to add to, and writes it however the block ends."""
@@ -80,7 +106,7 @@ def _summarised(job: "Job", options: argparse.Namespace) -> Iterator[dict[str, A
     from qagn.records.atomic import check_output, is_stream, replacing
 
     if options.summary:
-        check_output(options.summary, [*job.inputs, options.model])
+        check_output(options.summary, [*job.inputs, *_other_inputs(options)])
         if job.output and not is_stream(job.output) and Path(job.output).resolve() == Path(options.summary).resolve():
             raise ConfigError("--summary and -o name the same file")
     summary: dict[str, Any] = {"finished": True, "failure": None, "model": options.model, "device": None}

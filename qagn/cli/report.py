@@ -5,7 +5,7 @@ It shows the scores, and for each question its ranking, evidence, attention and 
 
 import argparse
 
-from qagn.cli.options import add_device, add_model, positive
+from qagn.cli.options import add_corpus, add_device, add_model, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep supports and graphs for the first N; default: 5000",
     )
     add_model(parser, "the model whose attention is shown")
+    add_corpus(parser)
     add_device(parser)
 
 
@@ -32,7 +33,7 @@ def run(options: argparse.Namespace) -> int:
     from qagn.records.atomic import check_output
 
     check_output(options.output, [options.predictions, options.questions, options.model])
-    engine = Predictor.load(options.model, options.device).engine
-    count = write_report(options.predictions, options.questions, engine, options.output, details=options.details)
+    predictor = Predictor.load(options.model, options.device, corpus=options.corpus, facts=options.facts)
+    count = write_report(options.predictions, options.questions, predictor, options.output, details=options.details)
     Terminal("").note(f"{count:,} questions are in {options.output}")
     return 0

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from qagn.errors import InputError
-from qagn.records.reader import StrPath, display_name, read_objects
+from qagn.records.files import StrPath, display_name
+from qagn.records.reader import read_objects
 from qagn.records.record import as_text
 
 

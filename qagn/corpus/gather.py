@@ -47,6 +47,10 @@ class Gatherer:
 
         self._visit = visit
 
+    def neighbours(self, home: Document, most_supports: int) -> list[Document]:
+        """The subject's document and the first that it links to, for when no object is known to look for."""
+        return [home, *(self._visit(number)[0] for number in home.links[: most_supports - 1])]
+
     def gather(self, home: Document, wanted: Set[int], *, most_supports: int, links_followed: int) -> Gathered:
         """Breadth first. A document is kept if it is the first to mention a wanted object, or leads to one that is."""
         candidates = sorted(self._mentioned_in(home.text) & wanted)

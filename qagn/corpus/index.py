@@ -16,7 +16,7 @@ from qagn import _core
 from qagn.corpus.documents import read_documents, text_files
 from qagn.corpus.titles import TitleFinder, plain_title
 from qagn.errors import InputError
-from qagn.records.reader import StrPath, display_name, file_states, require_readable
+from qagn.records.files import StrPath, display_name, file_states, require_readable
 
 # Raise it when the tables or the link rules change. An index is only a cache, so an old one is rebuilt.
 _INDEX_VERSION = 1
@@ -58,6 +58,13 @@ class Corpus:
             return int(next((number for number, spelled in found if spelled == title), found[0][0]))
         found = self._select("SELECT id FROM documents WHERE plain_key = ? LIMIT 2", key)
         return int(found[0][0]) if len(found) == 1 else None
+
+    def namesakes(self, name: str) -> list[str]:
+        """A few of the titles that are this name with a qualifier."""
+        return [
+            title
+            for (title,) in self._select("SELECT title FROM texts WHERE plain_key = ? LIMIT 4", _core.name_hash(name))
+        ]
 
     def close(self) -> None:
         self._database.close()

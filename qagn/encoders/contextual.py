@@ -37,10 +37,11 @@ class Encoded(NamedTuple):
     def means(self, starts: Array, ends: Array) -> Array:
         """The mean over the tokens that each span of characters touches."""
         first, stop = np.searchsorted(self.spans[:, 1], starts, "right"), np.searchsorted(self.spans[:, 0], ends)
-        means = np.zeros((len(starts), self.vectors.shape[1]), np.float16)
-        for row in np.flatnonzero(first < stop):
-            means[row] = self.vectors[first[row] : stop[row]].mean(0, dtype=np.float32)
-        return means
+        lengths = torch.from_numpy(np.maximum(stop - first, 0))
+        offsets = lengths.cumsum(0) - lengths
+        tokens = torch.arange(int(lengths.sum())) + torch.repeat_interleave(torch.from_numpy(first) - offsets, lengths)
+        vectors = torch.from_numpy(self.vectors.take(tokens, 0)).float()
+        return torch.nn.functional.embedding_bag(torch.arange(len(tokens)), vectors, offsets).half().numpy()
 
 
 class SupportCache:
@@ -149,13 +150,19 @@ def _windows(tokens: int, window: int) -> Iterator[tuple[slice, slice]]:
         start = stop
 
 
+def query_text(record: Record) -> str:
+    """The query as words."""
+    text = record.query.strip()
+    if record.is_question and _core.is_english(text):
+        return text
+    relation = text.split()[0]
+    return relation.replace("_", " ") + text[len(relation) :]
+
+
 def _query_spans(record: Record, hashes: Array) -> tuple[str, Array]:
     """The query as words, and where in it each of the builder's query words stands."""
-    text = record.query.strip()
-    if not (record.is_question and _core.is_english(text)):
-        relation = text.split()[0]
-        text = relation.replace("_", " ") + text[len(relation) :]
-    token_hashes, spans, _ = _core.tokens([text])
+    text = query_text(record)
+    token_hashes, spans, *_ = _core.tokens([text])
     places = defaultdict(list)
     for word, span in zip(token_hashes[::-1, 0].tolist(), spans[::-1].tolist(), strict=True):
         places[word].append(span)

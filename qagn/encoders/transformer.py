@@ -1,6 +1,7 @@
 """Any Hugging Face encoder with a fast tokenizer, by name or folder."""
 
 import json
+import os
 from typing import Any
 
 import numpy as np
@@ -51,13 +52,16 @@ class Transformer(nn.Module):
 
 
 def load_transformer(name: str) -> tuple[Transformer, TransformerTokenizer]:
+    """A name may end in @revision."""
     transformers = import_extra("transformers", "transformers")
+    name, _, revision = (name, "", "") if os.path.isdir(name) else name.partition("@")
+    source = {"revision": revision or "main", "trust_remote_code": False}
     logging = transformers.utils.logging
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **source)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
     finally:
         if had_bars:
             logging.enable_progress_bar()

@@ -1,6 +1,7 @@
 """How far a score can be trusted."""
 
 import math
+import statistics
 from collections.abc import Sequence
 
 _Z = 1.959964  # for 95%
@@ -20,3 +21,8 @@ def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int, fl
     only_second = sum(b and not a for a, b in zip(first, second, strict=True))
     disagreements = only_first + only_second
     return only_first, only_second, float(binomtest(only_first, disagreements).pvalue) if disagreements else 1.0
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float]:
+    half = _Z * statistics.pstdev(values) / math.sqrt(len(values))
+    return statistics.fmean(values) - half, statistics.fmean(values) + half

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from qagn.evaluation.intervals import wilson_interval
+from qagn.errors import MissingExtraError
+from qagn.evaluation.intervals import mean_interval, wilson_interval
 from qagn.evaluation.outcomes import Outcome, Pairing
-from qagn.records.reader import StrPath
+from qagn.evaluation.text import exact_match, f1, overlap_scores
+from qagn.records.files import StrPath
 
 THRESHOLDS = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.0)
 _BINS = 10
@@ -18,7 +20,15 @@ _BINS = 10
 def evaluate(predictions: StrPath, gold: StrPath) -> dict[str, Any]:
     pairing = Pairing(predictions, gold)
     outcomes = [outcome for _, _, outcome in pairing]
-    return summarise(outcomes) | {"warnings": pairing.warnings}
+    scores, warnings = summarise(outcomes), pairing.warnings
+    if written := [outcome for outcome in outcomes if outcome.written is not None]:
+        try:
+            overlap = overlap_scores([outcome.written or "" for outcome in written], [o.gold for o in written])
+            warnings += ["METEOR needs Java"] if overlap["meteor"] is None else []
+        except MissingExtraError as error:
+            overlap, warnings = None, [*warnings, f"no BLEU, METEOR, ROUGE-L or CIDEr: {error}"]
+        scores["overlap"] = overlap
+    return scores | {"warnings": warnings}
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -48,7 +58,16 @@ def accuracy(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     right, count = sum(outcome.right for outcome in outcomes), len(outcomes)
     if not count:
         return {"count": 0, "accuracy": None, "interval": None}
-    return {"count": count, "accuracy": right / count, "interval": wilson_interval(right, count)}
+    return {"count": count, "accuracy": right / count, "interval": wilson_interval(right, count)} | _text(outcomes)
+
+
+def _text(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """Exact match and F1, where any question offers no candidates."""
+    if not (written := [(o.written, o.gold) for o in outcomes if o.written is not None]):
+        return {}
+    matches, overlaps = sum(exact_match(*pair) for pair in written), [f1(*pair) for pair in written]
+    scores = {"exact_match": matches / len(written), "exact_match_interval": wilson_interval(matches, len(written))}
+    return {"text": {"count": len(written), **scores, "f1": fmean(overlaps), "f1_interval": mean_interval(overlaps)}}
 
 
 def _top(outcomes: Sequence[Outcome], k: int) -> float | None:

@@ -4,13 +4,14 @@ import math
 import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qagn import _core
 from qagn.errors import InputError, RecordError
 from qagn.graph.source import open_entries
-from qagn.records.reader import StrPath, display_name, read_objects, require_readable
+from qagn.records.files import StrPath, display_name, require_readable
+from qagn.records.reader import read_objects
 from qagn.records.record import Record, Refusal, as_text
 
 _LEAST_PROBABILITY = 1e-9
@@ -27,6 +28,7 @@ class Outcome:
     probability: float | None = None  # of the answer given
     nll: float | None = None
     seen: bool = False
+    written: str | None = None  # the answer, or "", where the question offers no candidates
 
 
 def normalise(answer: Any) -> str:
@@ -66,7 +68,13 @@ class Pairing:
             answers = _answers(record)
             paired += row is not None
             self.has_answers |= bool(answers)
-            yield record, row, self._judge(record, answers, row)
+            outcome = self._judge(record, answers, row)
+            if isinstance(record, Record) and not record.names:
+                given = (row or {}).get("answer")
+                outcome = replace(
+                    outcome, nll=None, ranks_known=math.inf, written="" if given is None else as_text(given)
+                )
+            yield record, row, outcome
         if self._need_answers and not self.has_answers:
             raise InputError(f'{self._names[1]}: no record has an "answer" to score against')
         if not self.has_answers:
@@ -87,7 +95,7 @@ class Pairing:
         if isinstance(record, Refusal) or not answers:
             self._doubts["gold records are unreadable or have no answer, and count as wrong"] += 1
             return Outcome("(unreadable)")
-        relation = "(question)" if record.is_question and _core.is_english(record.query) else record.query.split()[0]
+        relation = _relation(record)
         if row is None or row.get("answer") is None:
             self._doubts[
                 f"questions have {'no prediction' if row is None else 'an error row'}, and count as wrong"
@@ -119,6 +127,13 @@ class Pairing:
             _nll(ranking, answers, unlisted),
             seen,
         )
+
+
+def _relation(record: Record) -> str:
+    """An English question goes by its type, as HotpotQA and 2WikiMultihopQA give it."""
+    if not (record.is_question and _core.is_english(record.query)):
+        return record.query.split()[0]
+    return kind if isinstance(kind := record.fields.get("type"), str) else "(question)"
 
 
 def _key(record_id: Any) -> str | None:

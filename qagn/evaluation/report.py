@@ -12,12 +12,12 @@ import numpy as np
 from qagn import _core
 from qagn.evaluation.metrics import summarise
 from qagn.evaluation.outcomes import Outcome, Pairing
-from qagn.graph.builder import Batch, build_batches
-from qagn.prediction.engine import Engine
+from qagn.graph.builder import Batch
 from qagn.prediction.evidence import evidence_spans
+from qagn.prediction.predictor import Predictor
 from qagn.records.atomic import replacing
 from qagn.records.entries import ENCODER
-from qagn.records.reader import StrPath, display_name
+from qagn.records.files import StrPath, display_name
 from qagn.records.record import Record, Refusal, as_text
 
 _TEMPLATE = Path(__file__).with_name("report.html")
@@ -25,7 +25,9 @@ _PAGE = 50  # questions whose details are packed, and later unpacked, together
 _MOST_NODES_DRAWN = 600
 
 
-def write_report(predictions: StrPath, questions: StrPath, engine: Engine, output: StrPath, *, details: int) -> int:
+def write_report(
+    predictions: StrPath, questions: StrPath, predictor: Predictor, output: StrPath, *, details: int
+) -> int:
     """Every question is scored and listed, and the first `details` have their supports and graph. Returns how many.
 
     The page gets users' text only as packed data, and its script puts that only into text nodes.
@@ -39,9 +41,9 @@ def write_report(predictions: StrPath, questions: StrPath, engine: Engine, outpu
         if len(listing) <= details:
             page.append((record, row))
         if len(page) == _PAGE:
-            pages.append(_pack(list(_details(page, engine))))
+            pages.append(_pack(list(_details(page, predictor))))
             page = []
-    pages.append(_pack(list(_details(page, engine))))
+    pages.append(_pack(list(_details(page, predictor))))
     overview = {
         "title": Path(display_name(predictions)).name,
         "scores": summarise(outcomes) if pairing.has_answers else None,
@@ -79,11 +81,11 @@ def _listed(record: Record | Refusal, row: dict[str, Any], outcome: Outcome) -> 
 
 
 def _details(
-    page: list[tuple[Record | Refusal, dict[str, Any] | None]], engine: Engine
+    page: list[tuple[Record | Refusal, dict[str, Any] | None]], predictor: Predictor
 ) -> Iterator[dict[str, Any] | None]:
     rows = (row or {} for _, row in page)
-    for batch in build_batches([record for record, _ in page], coreference=engine.manifest.architecture.coreference):
-        scores = engine.score(batch) if len(batch.graphs) else None
+    for batch in predictor.build(record for record, _ in page):
+        scores = predictor.engine.score(batch) if len(batch.graphs) else None
         index = 0
         for entry, row in zip(batch.entries, rows, strict=False):
             if isinstance(entry, Refusal) or scores is None:

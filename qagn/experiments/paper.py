@@ -8,7 +8,7 @@ from qagn.experiments import figures, tables
 from qagn.experiments.positions import classify, read_mentions
 from qagn.experiments.runs import Experiments
 from qagn.records.atomic import replacing, writing
-from qagn.records.reader import StrPath, require_readable
+from qagn.records.files import StrPath, require_readable
 
 _ATTENTIVE = ("pos-qagn-early", "pos-qagn-late", "no-positions")
 

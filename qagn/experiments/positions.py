@@ -11,7 +11,7 @@ from torch import nn
 
 from qagn import _core
 from qagn.graph.graphs import Array
-from qagn.graph.source import open_chunks
+from qagn.graph.source import batches_of, open_chunks
 from qagn.models.pos_qagn import positional_embedding
 
 EPOCHS, _WIDTH, _BATCH = 10, 512, 8192
@@ -27,7 +27,7 @@ def read_mentions(store: Path) -> Mentions:
     """The candidates' exact mentions."""
     parts: list[tuple[Array, ...]] = []
     for chunk in open_chunks([store]):
-        for batch in chunk.batches(True):
+        for batch in batches_of(chunk, coreference=True):
             for index, record in enumerate(batch.records):
                 graph = batch.graphs.slice(index, index + 1)
                 right = np.isin(graph["name_keys"][:, 0], list(map(_core.name_hash, record.answers)))

@@ -17,8 +17,9 @@ from qagn.models.model import ready_encoder
 from qagn.prediction.job import Answerer, Job
 from qagn.prediction.predictor import Predictor
 from qagn.records.atomic import replacing
+from qagn.records.files import StrPath
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath, read_objects
+from qagn.records.reader import read_objects
 from qagn.records.workspace import job_identity
 from qagn.training.presets import PRESETS, configure
 from qagn.training.run import METRICS, train

@@ -34,7 +34,7 @@ class Batch:
         return [entry for entry in self.entries if isinstance(entry, Record)]
 
     def encoded(self, encoder: Encoder | None) -> "Batch":
-        if encoder is None or encoder.name == self.encoder:
+        if encoder is None or encoder.name == self.encoder or not len(self.graphs):
             return self
         return Batch(self.entries, Graphs(self.graphs.columns | encoder.columns(self)), encoder.name)
 

@@ -15,13 +15,13 @@ from qagn.errors import InputError, OutputError
 from qagn.graph.builder import Encoder
 from qagn.graph.edges import MOST_NODES_WITH_EDGES, edge_columns
 from qagn.graph.graphs import Graphs, offsets_of
-from qagn.graph.source import Chunk, TextChunk, open_chunks
+from qagn.graph.source import Chunk, Runner, TextChunk, batches_of, open_chunks
 from qagn.graph.store import GraphStore
 from qagn.graph.store_writer import StoreWriter
 from qagn.graph.workers import map_on_threads
 from qagn.records.atomic import check_output, is_stream, writing
+from qagn.records.files import StrPath, display_name, require_readable
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath, display_name, require_readable
 from qagn.records.record import Record, Refusal
 from qagn.records.workspace import Workspace, job_identity
 
@@ -42,14 +42,14 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Builder:
+class ChunkBuilder:
     encoder: Encoder | None
     coreference: bool
 
     def __call__(self, chunk: Chunk) -> Part:
         part, entries = Part([], []), chunk.entries
         texts = iter(entries)
-        for batch in TextChunk(entries).batches(self.coreference, _MERGED_NODES):
+        for batch in batches_of(TextChunk(entries), coreference=self.coreference, node_budget=_MERGED_NODES):
             stored = [
                 text.as_json() for entry, text in zip(batch.entries, texts, strict=False) if isinstance(entry, Record)
             ]
@@ -68,6 +68,7 @@ def build_store(
     encoder: Encoder | None = None,
     coreference: bool = True,
     threads: int = 1,
+    cluster: Runner | None = None,
     progress: Progress | None = None,
 ) -> Built:
     progress = progress or Progress()
@@ -89,8 +90,8 @@ def build_store(
             workspace.start_afresh()
         built = workspace.state or Built()
         workspace.announce(progress, f"{built.read:,} records")
-        work, chunks = _Builder(encoder, coreference), open_chunks(inputs, built.read)
-        parts = map_on_threads(work, chunks, threads)
+        work, chunks = ChunkBuilder(encoder, coreference), open_chunks(inputs, built.read)
+        parts = cluster(inputs, built.read, 1 / 4) if cluster else map_on_threads(work, chunks, threads)
 
         while (part := next(parts, None)) is not None:
             with writer(shard(built.shards)) as store:

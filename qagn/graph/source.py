@@ -1,12 +1,16 @@
 """Opens any INPUT as a stream of chunks, each of which a worker can turn into graphs."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from qagn.graph.builder import NODE_BUDGET, Batch, build_batches
 from qagn.records.entries import Entry
-from qagn.records.reader import StrPath, read_chunks, starts_with
+from qagn.records.files import StrPath, starts_with
+from qagn.records.ranges import Survey, read_range
+from qagn.records.reader import read_chunks
+from qagn.records.record import Record, Refusal
 
 if TYPE_CHECKING:
     from qagn.graph.store import GraphStore
@@ -22,9 +26,24 @@ class TextChunk:
     def after(self, count: int) -> "TextChunk":
         return TextChunk(self.entries[count:])
 
-    def batches(self, coreference: bool, node_budget: int = NODE_BUDGET, encoder: str | None = None) -> Iterator[Batch]:
-        records = [entry.parse() for entry in self.entries]
-        return build_batches(records, coreference=coreference, node_budget=node_budget)
+
+@dataclass(frozen=True)
+class RangeChunk:
+    path: str
+    name: str
+    survey: Survey
+    first_line: int
+    skipped: int = 0
+
+    def __len__(self) -> int:
+        return self.survey.records - self.skipped
+
+    @property
+    def entries(self) -> list[Entry]:
+        return read_range(self.path, self.name, self.survey.start, self.survey.stop, self.first_line)[self.skipped :]
+
+    def after(self, count: int) -> "RangeChunk":
+        return replace(self, skipped=self.skipped + count)
 
 
 @dataclass(frozen=True)
@@ -43,24 +62,42 @@ class StoreChunk:
     def after(self, count: int) -> "StoreChunk":
         return StoreChunk(self.store, self.start + count, self.stop)
 
-    def batches(self, coreference: bool, node_budget: int = NODE_BUDGET, encoder: str | None = None) -> Iterator[Batch]:
-        if self.store.stale or self.store.coreference != coreference:
-            return TextChunk(self.entries).batches(coreference, node_budget)
-        return iter([self.store.batch(self.start, self.stop, encoder)])
+
+Chunk = TextChunk | RangeChunk | StoreChunk
+Runner = Callable[[Sequence[StrPath], int, float], Iterator[Any]]  # maps a job's work over open_chunks, elsewhere
 
 
-Chunk = TextChunk | StoreChunk
+def batches_of(
+    chunk: Chunk,
+    *,
+    coreference: bool,
+    node_budget: int = NODE_BUDGET,
+    encoder: str | None = None,
+    complete: Callable[[Record | Refusal], Record | Refusal] = lambda entry: entry,
+) -> Iterator[Batch]:
+    """A store's own graphs, where they serve and `complete` changes no record. Otherwise they are built."""
+    if isinstance(chunk, StoreChunk) and not chunk.store.stale and chunk.store.coreference == coreference:
+        stored = chunk.store.batch(chunk.start, chunk.stop, encoder)
+        records = list(map(complete, stored.entries))
+        if all(map(operator.is_, records, stored.entries)):
+            return iter([stored])
+    else:
+        records = [complete(entry.parse()) for entry in chunk.entries]
+    return build_batches(records, coreference=coreference, node_budget=node_budget)
 
 
 def open_chunks(
     paths: Iterable[StrPath], skip: int = 0, scale: float = 1, most_nodes: int = NODE_BUDGET
 ) -> Iterator[Chunk]:
     """The chunks of all the inputs, less their first `skip` records, which aren't parsed."""
-    for path in paths:
-        for chunk in _chunks_of(path, scale, most_nodes):
-            if skip < len(chunk) or not chunk:
-                yield chunk.after(skip)
-            skip = max(0, skip - len(chunk))
+    return skipping((chunk for path in paths for chunk in _chunks_of(path, scale, most_nodes)), skip)
+
+
+def skipping(chunks: Iterable[Chunk], skip: int) -> Iterator[Chunk]:
+    for chunk in chunks:
+        if skip < len(chunk) or not chunk:
+            yield chunk.after(skip)
+        skip = max(0, skip - len(chunk))
 
 
 def open_entries(paths: Iterable[StrPath]) -> Iterator[Entry]:

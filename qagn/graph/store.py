@@ -19,7 +19,8 @@ from qagn.graph.graph import Graph
 from qagn.graph.graphs import Array, Graphs, level_of, slice_columns
 from qagn.records.atomic import replacing
 from qagn.records.entries import Entry
-from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS, StrPath, display_name, require_readable
+from qagn.records.files import StrPath, display_name, require_readable
+from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS
 
 FORMAT, FORMAT_VERSION = "qagn-store", 1
 EDGE_LEVELS = ("row", *RELATIONS)

@@ -9,7 +9,7 @@ import numpy as np
 from qagn import _core
 from qagn.graph.graphs import Array, Graphs
 from qagn.graph.store import FORMAT, FORMAT_VERSION
-from qagn.records.reader import StrPath
+from qagn.records.files import StrPath
 
 _CHUNK_BYTES = 1 << 15
 

@@ -9,8 +9,8 @@ Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 
 
 class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    system: Literal["pos-qagn", "bidaf", "random", "max-mention", "majority"] = "pos-qagn"
-    encoder: str = "static"  # or ELMo's folder, or a Hugging Face model
+    system: Literal["pos-qagn", "mhpgm", "bidaf", "random", "max-mention", "majority"] = "pos-qagn"
+    encoder: str = "static"  # or ELMo's folder, or a Hugging Face model, or for the reader "none"
     vector_width: int = 0  # a contextual encoder's; training fills it in
     coreference: bool = True
     node_width: Size = 64  # after f_e
@@ -31,9 +31,28 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     recall_width: Annotated[int, msgspec.Meta(ge=0)] = 64  # 0 leaves out answer statistics
     vector_dropout: Share = 0.2
 
+    # The generative reader's. Its `layers` are the k reasoning cells.
+    self_attention: bool = True
+    commonsense: Literal["none", "grounded", "single-hop", "random"] = "none"
+    embedding_width: Size = 32
+    vocabulary: Annotated[int, msgspec.Meta(gt=2)] = 5000
+    answer_vocabulary: Annotated[int, msgspec.Meta(gt=2)] = 1000  # the words that it can write without copying
+    context_tokens: Annotated[int, msgspec.Meta(ge=64, le=4096)] = 200
+    answer_tokens: Size = 14
+    beam: Annotated[int, msgspec.Meta(gt=0, le=64)] = 4
+    length_penalty: float = 0.5
+
+    @property
+    def generative(self) -> bool:
+        return self.system == "mhpgm"
+
     @property
     def contextual(self) -> bool:
-        return self.system == "pos-qagn" and self.encoder != "static"
+        return self.system in ("pos-qagn", "mhpgm") and self.encoder not in ("static", "none")
+
+    @property
+    def has_word_table(self) -> bool:
+        return self.system in ("pos-qagn", "bidaf") or (self.generative and self.encoder == "static")
 
 
 class Reranking(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -16,11 +16,12 @@ from torch import nn
 from qagn.encoders.contextual import ContextualEncoder
 from qagn.errors import ModelError
 from qagn.graph.builder import Batch, build_batches
-from qagn.models.model import Model, encoder_for, load_eager
+from qagn.models.model import Model, assemble, load_eager
 from qagn.models.reranker import Prompter
 from qagn.models.saving import BUNDLED, Manifest, parse_manifest, reading
 from qagn.records.atomic import replacing
-from qagn.records.reader import StrPath, display_name, read_objects
+from qagn.records.files import StrPath, display_name
+from qagn.records.reader import read_objects
 from qagn.records.record import parse_record
 
 MANIFEST, CHECKS, TOKENIZER = "manifest.json", "checks.json", "tokenizer.json"
@@ -46,7 +47,7 @@ def script(module: nn.Module) -> torch.jit.ScriptModule:
 def export_model(source: Path, output: StrPath) -> None:
     model = load_eager(source) if source.is_dir() else load_export(source)
     tokenizer = model.prompter.tokenizer if model.prompter else ""
-    if isinstance(encoder := model.encoder, ContextualEncoder):
+    if encoder := model.contextual:
         tokenizer = encoder.tokenizer.description
         if source.is_dir():
             with compiling():
@@ -92,12 +93,12 @@ def _with_text_side(module: Any, manifest: Manifest, tokenizer: str) -> Model:
     if manifest.reranking is not None:
         return Model(module, manifest, prompter=Prompter(manifest.reranking, tokenizer))
     if not architecture.contextual:
-        return Model(module, manifest, encoder_for(architecture))
+        return assemble(module, manifest, None)
     from qagn.encoders.elmo import ElmoTokenizer
     from qagn.encoders.transformer import TransformerTokenizer
 
     splitter = ElmoTokenizer() if tokenizer == ElmoTokenizer.description else TransformerTokenizer(tokenizer)
-    return Model(
+    return assemble(
         module, manifest, ContextualEncoder(architecture.encoder, module.encoder, splitter, architecture.vector_width)
     )
 

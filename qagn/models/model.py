@@ -1,5 +1,7 @@
 """A module together with whatever must read text on its behalf."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from qagn.commonsense.conceptnet import ConceptNet
+from qagn.commonsense.paths import PathFinder
 from qagn.encoders.catalogue import StaticEncoder, SupportTokens, load_contextual
+from qagn.encoders.contextual import ContextualEncoder
+from qagn.encoders.excerpts import Excerpts
 from qagn.encoders.static import WordTable
 from qagn.graph.builder import Batch, Encoder
 from qagn.graph.graphs import Array
@@ -15,6 +21,7 @@ from qagn.models.config import Architecture
 from qagn.models.dense import accelerate, has_bfloat16
 from qagn.models.reranker import Prompter, Reranker, download
 from qagn.models.saving import Manifest, load_folder, locate, read_manifest
+from qagn.models.vocabulary import kept_conceptnet
 
 
 @dataclass(frozen=True)
@@ -22,18 +29,25 @@ class Model:
     module: Any  # eager or scripted
     manifest: Manifest
     encoder: Encoder | None = None  # adds the columns that the module needs beyond the builder's
+    contextual: ContextualEncoder | None = None  # the encoder, or a part of it
     prompter: Prompter | None = None  # calls a Reranker's two methods
 
     def run(self, batch: Batch, device: torch.device) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The outputs of Scorer.explain and Scorer.seen, still on the device."""
-        # The profiling executor spends seconds specialising on shapes that never recur.
-        with torch.inference_mode(), torch.jit.optimized_execution(False):
+        with inference():
             graphs = to_device(batch.encoded(self.encoder).graphs.columns, device)
             if self.prompter is None:
                 outputs = self.module.explain(graphs, graphs["node_normalisers"])
             else:
                 outputs = self.prompter.run(self.module, batch, graphs)
             return (*outputs, self.module.seen(graphs["record_fingerprint"]))
+
+
+@contextlib.contextmanager
+def inference() -> Iterator[None]:
+    # The profiling executor spends seconds specialising on shapes that never recur.
+    with torch.inference_mode(), torch.jit.optimized_execution(False):
+        yield
 
 
 def to_device(columns: dict[str, Array], device: torch.device) -> dict[str, Tensor]:
@@ -55,10 +69,25 @@ def copy_packed(tensors: dict[str, Tensor], device: torch.device) -> dict[str, T
     return views(staging.to(device, non_blocking=True))
 
 
-def encoder_for(architecture: Architecture) -> Encoder | None:
-    if architecture.system == "bidaf":
-        return SupportTokens()
-    return load_contextual(architecture.encoder) if architecture.contextual else None
+def encoder_for(
+    architecture: Architecture, contextual: ContextualEncoder | None, conceptnet: ConceptNet | None
+) -> Encoder | None:
+    if not architecture.generative:
+        return SupportTokens() if architecture.system == "bidaf" else contextual
+    paths = conceptnet and PathFinder(conceptnet, longest=2 if architecture.commonsense == "single-hop" else 5)
+    return Excerpts(
+        contextual, paths, context_tokens=architecture.context_tokens, answer_tokens=architecture.answer_tokens
+    )
+
+
+def conceptnet_in(module: Any, architecture: Architecture) -> ConceptNet | None:
+    uses_one = architecture.generative and architecture.commonsense != "none"
+    return kept_conceptnet(module.network.commonsense) if uses_one else None
+
+
+def assemble(module: Any, manifest: Manifest, contextual: ContextualEncoder | None) -> Model:
+    encoder = encoder_for(manifest.architecture, contextual, conceptnet_in(module, manifest.architecture))
+    return Model(module, manifest, encoder, contextual)
 
 
 def ready_encoder(name: str, device: torch.device, precision: str) -> Encoder:
@@ -74,7 +103,8 @@ def ready_encoder(name: str, device: torch.device, precision: str) -> Encoder:
 def load_eager(folder: Path) -> Model:
     manifest = read_manifest(folder)
     if manifest.reranking is None:
-        return Model(load_folder(folder)[0], manifest, encoder_for(manifest.architecture))
+        contextual = load_contextual(manifest.architecture.encoder) if manifest.architecture.contextual else None
+        return assemble(load_folder(folder)[0], manifest, contextual)
     reader, tokenizer = download(manifest.reranking)
     module = Reranker(load_folder(locate(manifest.reranking.base))[0], reader, manifest.reranking)
     return Model(module.eval(), manifest, prompter=Prompter(manifest.reranking, tokenizer))

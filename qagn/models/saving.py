@@ -19,11 +19,12 @@ from qagn.encoders.static import WordTable
 from qagn.errors import ModelError
 from qagn.models.bidaf import BiDAF
 from qagn.models.config import Architecture, Reranking
+from qagn.models.mhpgm import Reader
 from qagn.models.pos_qagn import PosQAGN
 from qagn.models.rules import Rule
 from qagn.models.scorer import Scorer
 from qagn.records.atomic import replacing
-from qagn.records.reader import StrPath, display_name
+from qagn.records.files import StrPath, display_name
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent.parent / "bundled"
@@ -101,9 +102,12 @@ def write_tensors(tensors: dict[str, Tensor], path: Path) -> None:
 
 
 def new_scorer(architecture: Architecture, words: Path) -> Scorer:
-    if architecture.system in ("pos-qagn", "bidaf"):
-        return Scorer((BiDAF if architecture.system == "bidaf" else PosQAGN)(architecture, WordTable.load(words)))
-    return Scorer(Rule(architecture.system))
+    table = WordTable.load(words) if architecture.has_word_table else None
+    if architecture.generative:
+        return Reader(architecture, table)
+    if table is None:
+        return Scorer(Rule(architecture.system))
+    return Scorer((BiDAF if architecture.system == "bidaf" else PosQAGN)(architecture, table))
 
 
 def load_weights(scorer: Scorer, weights: dict[str, Tensor]) -> None:
@@ -123,7 +127,7 @@ def load_folder(folder: Path) -> tuple[Scorer, Manifest]:
 
 def save_folder(scorer: Scorer, manifest: Manifest, words: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    if not isinstance(scorer.network, Rule) and words.resolve() != (folder / WORDS).resolve():
+    if manifest.architecture.has_word_table and words.resolve() != (folder / WORDS).resolve():
         with replacing(folder / WORDS) as draft:
             shutil.copyfile(words, draft)
     write_tensors(scorer.state_dict(), folder / WEIGHTS)

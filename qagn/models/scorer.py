@@ -1,5 +1,7 @@
 """The module that hosts call: any system's scores, as log-probabilities of the candidates."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -14,7 +16,7 @@ class Scorer(nn.Module):
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
-        self.network = network
+        self.network: Any = network
         self.register_buffer("fingerprints", torch.zeros(1, dtype=torch.int64))
 
     def forward(self, graphs: dict[str, Tensor], normalisers: Tensor | None = None) -> Tensor:

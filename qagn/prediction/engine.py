@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
-from qagn.encoders.contextual import ContextualEncoder
+from qagn.encoders.excerpts import Excerpts
 from qagn.errors import ModelError
 from qagn.graph.builder import NODE_BUDGET, Batch
 from qagn.graph.graphs import Array
@@ -16,7 +17,8 @@ from qagn.models.dense import accelerate, has_bfloat16
 from qagn.models.export import load_export, script
 from qagn.models.model import load_eager
 from qagn.models.saving import Manifest
-from qagn.records.reader import display_name
+from qagn.prediction.writing import Writer, Written
+from qagn.records.files import display_name
 
 _LEAST_WIDTH_FOR_BFLOAT16 = 256  # a narrower model's time goes on memory, and bfloat16 gains it nothing
 _TENSORS_PER_NODE = 40  # a generous count of the [nodes, width] tensors alive at once
@@ -27,6 +29,8 @@ class Scores(NamedTuple):
     node_scores: Array
     attention: Array  # one for each node
     seen: Array  # one for each record
+    written: dict[int, list[Written]] | None = None  # the generative reader's answers, by record
+    paths: list[list[list[str]]] | None = None  # for each record
 
 
 class Engine:
@@ -41,11 +45,13 @@ class Engine:
         model.module.to(device)
         if path.is_dir():
             accelerate(model.module, device, getattr(torch, precision))
-            if isinstance(model.encoder, ContextualEncoder):
-                accelerate(model.encoder.module.to(device), device, getattr(torch, precision))
+            if model.contextual:
+                accelerate(model.contextual.module.to(device), device, getattr(torch, precision))
             model = replace(model, module=script(model.module))
         self._model = model
         self.encoder_name = model.encoder.name if model.encoder else None
+        architecture = self.manifest.architecture
+        self._writer = Writer(model.module, architecture) if architecture.generative else None
         self._threads = threading.local()
 
     def node_budget(self, threads: int) -> int:
@@ -57,9 +63,18 @@ class Engine:
         # A power of two, and capped, so that a rerun makes the same batches whatever else is on the card.
         return 1 << min(max(nodes, 1024).bit_length() - 1, 17)
 
-    def score(self, batch: Batch) -> Scores:
+    def score(self, batch: Batch, *, explain: bool = False) -> Scores:
         with self._own_stream():
-            return Scores(*(output.cpu().numpy() for output in self._model.run(batch, self.device)))
+            batch = batch.encoded(self._model.encoder)
+            scores, nodes, attention, seen = (output.cpu().numpy() for output in self._model.run(batch, self.device))
+            written = self._writer.write(batch, self.device) if self._writer else None
+        return Scores(scores, nodes, attention, seen, written, self._paths(batch) if explain else None)
+
+    def _paths(self, batch: Batch) -> list[list[list[str]]] | None:
+        encoder, graphs = self._model.encoder, batch.graphs
+        if not (isinstance(encoder, Excerpts) and encoder.paths) or self.manifest.architecture.commonsense == "random":
+            return None
+        return list(map(encoder.paths.spell, np.split(graphs["path_steps"], graphs["path_offsets"][1:-1])))
 
     def _own_stream(self) -> contextlib.AbstractContextManager[Any]:
         """One thread's copies and waits then overlap with the others' kernels."""

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qagn.errors import ConfigError, InputError, QagnError, import_extra
-from qagn.graph.source import Chunk, open_chunks, open_entries
+from qagn.graph.source import Chunk, Runner, open_chunks, open_entries
 from qagn.graph.workers import map_on_threads
 from qagn.prediction.outputs import Output, UniqueIds, file_output, stream_output
 from qagn.prediction.predictor import Predictor, use_one_core
 from qagn.prediction.tally import Tally
 from qagn.records.atomic import check_output, is_stream
+from qagn.records.files import StrPath, file_states, require_readable
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath, file_states, require_readable
 from qagn.records.record import Record, Refusal
 from qagn.records.rows import encode_row, kept_name
 from qagn.records.workspace import job_identity
@@ -56,9 +56,7 @@ class Answerer:
 
     def __call__(self, chunk: Chunk) -> Answered:
         lines, tally, refusals = [], Tally(), []
-        for batch in chunk.batches(
-            self.predictor.coreference, self.predictor.node_budget, self.predictor.engine.encoder_name
-        ):
+        for batch in self.predictor.batches(chunk):
             rows = self.predictor.answer(batch, top_k=self.top_k, explain=self.explain)
             lines += [encode_row(row, entry.fields, self.keep) for row, entry in zip(rows, batch.entries, strict=True)]
             refusals += [Refusal(r.id, r.file, r.line or 0, r.code, r.error or "", {}) for r in rows if r.code]
@@ -68,7 +66,7 @@ class Answerer:
     def identity(self, inputs: list[StrPath], *options: object) -> str | None:
         engine = self.predictor.engine
         settings = (self.top_k, self.explain, self.keep, engine.device.type, engine.precision, *options)
-        return job_identity([*inputs, self.predictor.path], settings)
+        return job_identity([*inputs, *self.predictor.files], settings)
 
 
 @dataclass(kw_only=True)
@@ -79,6 +77,7 @@ class Job:
     output: StrPath | None = None  # None is standard output
     form: str = "jsonl"  # or "wikihop", or "parquet"
     budget: Budget | None = None
+    cluster: Runner | None = None
     progress: Progress = field(default_factory=Progress)
     tally: Tally = field(default_factory=Tally)
     resumed: int = 0
@@ -101,8 +100,11 @@ class Job:
             self.tally = output.written.tally
             self.resumed = self.tally.records
             predictor = answerer.predictor
-            chunks = open_chunks(self.inputs, self.resumed, predictor.chunk_scale, predictor.node_budget)
-            results = map_on_threads(answerer, chunks, predictor.threads, use_one_core)
+            if self.cluster:
+                results = self.cluster(self.inputs, self.resumed, predictor.chunk_scale)
+            else:
+                chunks = open_chunks(self.inputs, self.resumed, predictor.chunk_scale, predictor.node_budget)
+                results = map_on_threads(answerer, chunks, predictor.threads, use_one_core)
             self._enforce_budget(finished=False)
             for rows, tally, refusals in results:
                 output.write(rows, tally)

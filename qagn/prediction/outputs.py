@@ -15,9 +15,9 @@ from qagn.errors import InputError, QagnError
 from qagn.prediction.tally import Tally
 from qagn.records.atomic import writing
 from qagn.records.entries import ENCODER, Entry
+from qagn.records.files import StrPath, display_name
 from qagn.records.parquet import write_parquet
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath, display_name
 from qagn.records.workspace import Workspace
 
 CHECKPOINT_SECONDS = 1.0

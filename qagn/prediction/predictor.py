@@ -5,20 +5,25 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import threadpoolctl
 import torch
 
+from qagn.corpus.completion import Completer
+from qagn.corpus.facts import read_facts
+from qagn.corpus.index import Corpus
 from qagn.errors import ConfigError, RecordError
 from qagn.graph.builder import Batch, build_batches
 from qagn.graph.normalisers import compiled_kernel
+from qagn.graph.source import Chunk, batches_of
 from qagn.graph.workers import map_on_threads, usable_cpus
 from qagn.models.devices import is_out_of_memory, resolve_device
 from qagn.models.saving import BUNDLED, locate
 from qagn.prediction.engine import Engine
 from qagn.prediction.ranking import ranked_rows
-from qagn.records.reader import StrPath, file_states, is_full
+from qagn.records.files import StrPath, file_states
+from qagn.records.reader import is_full
 from qagn.records.record import Record, Refusal, parse_objects
 from qagn.records.rows import Row
 
@@ -26,41 +31,67 @@ PRECISIONS = ("auto", "float32", "bfloat16")
 _OUT_OF_MEMORY = RecordError("out_of_memory", "the record doesn't fit in this device's memory, even alone")
 
 
+class _Options(NamedTuple):
+    model: str
+    device: str
+    precision: str
+    threads: int | None
+    corpus: str | None
+    facts: str | None
+
+    def files(self) -> list[StrPath]:
+        """All that the answers depend on, besides the records."""
+        return [locate(self.model), *filter(None, [self.corpus, self.facts])]
+
+
 class Predictor:
     """Safe to call from several threads. It pickles as its model's name or path, and is loaded again from that."""
 
-    def __init__(self, model: StrPath, device: str, precision: str, threads: int | None) -> None:
-        if precision not in PRECISIONS:
-            raise ConfigError(f"{precision!r} is no precision; expected {', '.join(PRECISIONS)}")
-        if threads is not None and threads < 1:
-            raise ConfigError(f"threads is {threads}; expected at least 1")
-        self.path = locate(model).absolute()
-        self.engine = Engine(self.path, resolve_device(device), precision)
-        self.coreference = self.engine.manifest.architecture.coreference
-        self._threads = threads
-        on_card = self.engine.device.type == "cuda"
-        self.chunk_scale = 1 / 32 if self.engine.manifest.needs_text else 8 if on_card else 1
+    def __init__(self, options: _Options) -> None:
+        if options.precision not in PRECISIONS:
+            raise ConfigError(f"{options.precision!r} is no precision; expected {', '.join(PRECISIONS)}")
+        if options.threads is not None and options.threads < 1:
+            raise ConfigError(f"threads is {options.threads}; expected at least 1")
+        if options.facts is not None and options.corpus is None:
+            raise ConfigError("facts need a corpus to look for their objects in; name one")
+        self._options, self.files = options, options.files()
+        self.engine = Engine(locate(options.model), resolve_device(options.device), options.precision)
+        manifest, on_card = self.engine.manifest, self.engine.device.type == "cuda"
+        generative = manifest.architecture.generative
+        facts = () if options.facts is None else read_facts(options.facts)
+        corpus = None if options.corpus is None else Corpus(options.corpus)
+        self.complete = Completer(corpus, facts, proposing=not generative)
         self.node_budget = self.engine.node_budget(self.threads if on_card else 1)
-        self._arguments = (
-            model if self.path.parent == BUNDLED and model == self.path.name else self.path,
-            device,
-            precision,
-            threads,
-        )
+        self.chunk_scale = 1 / 4 if generative else 1 / 32 if manifest.needs_text else 8 if on_card else 1
+        if corpus:  # a record is then far smaller than its work
+            self.chunk_scale /= 4
 
     @classmethod
     def load(
-        cls, model: StrPath = "default", device: str = "auto", *, precision: str = "auto", threads: int | None = None
+        cls,
+        model: StrPath = "default",
+        device: str = "auto",
+        *,
+        precision: str = "auto",
+        threads: int | None = None,
+        corpus: StrPath | None = None,
+        facts: StrPath | None = None,
     ) -> Self:
-        """`model` is a bundled name, a training folder or an exported .pt. `threads` defaults to the usable CPUs."""
-        return cls(model, device, precision, threads)
+        """`model` is a bundled name, a training folder or an exported .pt. `threads` defaults to the usable CPUs.
+
+        With a `corpus`, a record needs only its query, and `facts` say which candidates its relation takes.
+        """
+        path = locate(model)
+        model = path.name if path == BUNDLED / path.name and model == path.name else os.path.abspath(path)
+        files = (None if file is None else os.path.abspath(file) for file in (corpus, facts))
+        return cls(_Options(model, device, precision, threads, *files))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _load_once, self._arguments
+        return _load_once, (self._options,)
 
     @property
     def threads(self) -> int:
-        return self._threads or usable_cpus()
+        return self._options.threads or usable_cpus()
 
     def predict(self, records: Iterable[Mapping[str, Any]], *, top_k: int = 5, explain: bool = False) -> Iterator[Row]:
         """A row for each record, in order and lazily. A record that can't be answered gets a row with an `error`."""
@@ -72,8 +103,7 @@ class Predictor:
         compiled_kernel()  # a program that calls once is likely to call again
 
         def answer(chunk: list[Record | Refusal]) -> list[Row]:
-            batches = build_batches(chunk, coreference=self.coreference, node_budget=self.node_budget)
-            return [row for batch in batches for row in self.answer(batch, top_k=top_k, explain=explain)]
+            return [row for batch in self.build(chunk) for row in self.answer(batch, top_k=top_k, explain=explain)]
 
         def answers() -> Iterator[list[Row]]:
             chunks = _growing_chunks(records, self.chunk_scale)
@@ -83,12 +113,25 @@ class Predictor:
 
         return itertools.chain.from_iterable(answers())
 
+    def build(self, entries: Iterable[Record | Refusal]) -> Iterator[Batch]:
+        coreference = self.engine.manifest.architecture.coreference
+        return build_batches(list(map(self.complete, entries)), coreference=coreference, node_budget=self.node_budget)
+
+    def batches(self, chunk: Chunk) -> Iterator[Batch]:
+        return batches_of(
+            chunk,
+            coreference=self.engine.manifest.architecture.coreference,
+            node_budget=self.node_budget,
+            encoder=self.engine.encoder_name,
+            complete=self.complete,
+        )
+
     def answer(self, batch: Batch, *, top_k: int, explain: bool) -> list[Row]:
         """A batch that runs out of memory is split and tried again."""
         if not len(batch.graphs):
             return [Row.of_refusal(entry) for entry in batch.entries if isinstance(entry, Refusal)]
         try:
-            return list(ranked_rows(batch, self.engine.score(batch), top_k=top_k, explain=explain))
+            return list(ranked_rows(batch, self.engine.score(batch, explain=explain), top_k=top_k, explain=explain))
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise
@@ -109,15 +152,14 @@ def use_one_core() -> None:
     _thread_pools().select(user_api="openmp").limit(limits=1)
 
 
-def _load_once(model: StrPath, device: str, precision: str, threads: int | None) -> Predictor:
+def _load_once(options: _Options) -> Predictor:
     """Spark and multiprocessing unpickle a predictor for every task."""
-    states = file_states([locate(model)])
-    return _load_cached(os.fspath(model), device, precision, threads, repr(states))
+    return _load_cached(options, repr(file_states(options.files())))
 
 
 @functools.lru_cache(2)
-def _load_cached(model: StrPath, device: str, precision: str, threads: int | None, _files: str) -> Predictor:
-    return Predictor(model, device, precision, threads)
+def _load_cached(options: _Options, _states: str) -> Predictor:
+    return Predictor(options)
 
 
 def _growing_chunks(records: Iterable[Mapping[str, Any]], scale: float) -> Iterator[list[Record | Refusal]]:

@@ -13,6 +13,7 @@ from qagn.records.record import Refusal
 from qagn.records.rows import Evidence, Ranked, Row
 
 _NO_CANDIDATES = RecordError("no_candidates", 'the record has no "candidates"; give at least one')
+_NO_SUPPORTS = RecordError("no_supports", 'the record has no "supports" to write an answer from')
 _NO_SCORE = RecordError("no_score", "the model's scores for this record are not numbers; train the model again")
 
 
@@ -35,14 +36,29 @@ def ranked_rows(batch: Batch, scores: Scores, *, top_k: int, explain: bool) -> I
             continue
         stop = start + min(top_k, len(entry.names))
         ranking = [Ranked(entry.candidates[candidates[i]], probabilities[i]) for i in range(start, stop)]
-        if not ranking or not ranking[0].probability > 0:
-            yield Row.of_refusal(entry.refuse(_NO_SCORE if ranking else _NO_CANDIDATES))
-        else:
+        written = scores.written.get(index, []) if scores.written else []
+        if written:
+            chances = _six_digits(np.exp([answer.log_probability for answer in written])).tolist()
+            ranking = [Ranked(answer.text, chance) for answer, chance in zip(written, chances, strict=True)][:top_k]
+        if written or (ranking and ranking[0].probability > 0):
             row = Row(entry.id, ranking[0].candidate, ranking[0].probability, ranking, seen[index])
             if explain:
-                spans = evidence_spans(graphs, index, candidates[start], scores.node_scores)
-                row.evidence = [Evidence(support, a, b, entry.supports[support][a:b]) for support, a, b in spans]
+                if scores.written is None:
+                    spans = evidence_spans(graphs, index, candidates[start], scores.node_scores)
+                else:  # the generative reader doesn't use the graph
+                    spans = written[0].copied if written else []
+                row.evidence = [
+                    Evidence(
+                        support, a, b, entry.supports[support][a:b], entry.titles[support] if entry.titles else None
+                    )
+                    for support, a, b in spans
+                ]
+                row.paths = scores.paths[index] if scores.paths else None
             yield row
+        elif scores.written is not None and not entry.names and not entry.supports:
+            yield Row.of_refusal(entry.refuse(_NO_SUPPORTS))
+        else:
+            yield Row.of_refusal(entry.refuse(_NO_SCORE if ranking or scores.written else _NO_CANDIDATES))
         index, start = index + 1, stop
 
 

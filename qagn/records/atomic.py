@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from qagn.errors import OutputError
-from qagn.records.reader import StrPath, display_name
+from qagn.records.files import StrPath, display_name, split_set
 
 
 def publish(draft: Path, path: Path) -> None:
@@ -61,7 +61,7 @@ def check_output(output: StrPath, inputs: Iterable[StrPath]) -> None:
         raise OutputError(f"{display_name(output)}: its folder doesn't exist")
     if is_stream(output) and not os.path.isfile(output):
         return
-    for source in inputs:
+    for source, _ in map(split_set, inputs):
         with contextlib.suppress(OSError):
             status = os.fstat(0) if source == "-" else os.stat(source)
             inside = os.path.isdir(source) and Path(output).resolve().is_relative_to(Path(source).resolve())

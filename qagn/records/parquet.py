@@ -31,9 +31,13 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], path: Pat
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
     text, integer, number = arrow.string(), arrow.int64(), arrow.float64()
     ranked = arrow.struct({"candidate": text, "probability": number})
-    span = arrow.struct({"support": integer, "start": integer, "end": integer, "text": text})
+    span = arrow.struct({"support": integer, "start": integer, "end": integer, "text": text, "document": text})
     columns = {"id": text, "answer": text, "probability": number, "ranking": arrow.list_(ranked)}
-    columns |= {"seen_in_training": arrow.bool_(), "evidence": arrow.list_(span)}
+    columns |= {
+        "seen_in_training": arrow.bool_(),
+        "evidence": arrow.list_(span),
+        "paths": arrow.list_(arrow.list_(text)),
+    }
     columns |= {"file": text, "line": integer, "code": text, "error": text, "kept": arrow.map_(text, text)}
     schema = arrow.schema(columns)
 

@@ -9,6 +9,7 @@ import msgspec
 
 from qagn.errors import RecordError
 from qagn.records.chains import Chains, parse_chains
+from qagn.records.contexts import titled_supports
 
 _NUMBERS = (int, float, Decimal)
 
@@ -24,6 +25,7 @@ class Record(msgspec.Struct, gc=False):
     fields: Mapping[str, Any]
     file: str | None
     line: int
+    titles: tuple[str, ...] = ()  # of the supports, where they have any
 
     @property
     def answers(self) -> list[str]:
@@ -32,7 +34,12 @@ class Record(msgspec.Struct, gc=False):
         given = _present(self.fields.get("answer")) if given is None else given
         if given is None:
             return []
-        return list(_as_texts("answer", given if isinstance(given, list | tuple) else [given]))
+        aliases = _sequence(self.fields, "answer_aliases")  # MuSiQue's
+        return list(_as_texts("answer", [*(given if isinstance(given, list | tuple) else [given]), *aliases]))
+
+    @property
+    def constructed(self) -> bool:
+        return self.fields.get("constructed") is True
 
     def refuse(self, error: RecordError) -> "Refusal":
         return Refusal(self.id, self.file, self.line, error.code, error.cause, self.fields)
@@ -55,11 +62,12 @@ class Refusal(msgspec.Struct, gc=False):
 def parse_record(fields: Any, file: str | None, line: int) -> Record | Refusal:
     if not isinstance(fields, Mapping):
         return Refusal(None, file, line, "wrong_type", f"the record is {_describe(fields)}; expected an object", {})
-    record_id = _present(fields.get("id"))
+    record_id = _present(fields.get("id" if "id" in fields or "context" not in fields else "_id"))
     try:
         query, is_question = _query(fields)
         candidates = _sequence(fields, "candidates")
         supports = _sequence(fields, "supports")
+        titles, supports = ((), supports) if supports else titled_supports(fields)
         for index, support in enumerate(supports):
             if not isinstance(support, str):
                 raise RecordError("wrong_type", f'"supports"[{index}] is {_describe(support)}; expected a string')
@@ -68,7 +76,7 @@ def parse_record(fields: Any, file: str | None, line: int) -> Record | Refusal:
         chains = None if given is None else parse_chains(given, supports)
     except RecordError as error:
         return Refusal(record_id, file, line, error.code, error.cause, fields)
-    return Record(record_id, query, is_question, candidates, names, supports, chains, fields, file, line)
+    return Record(record_id, query, is_question, candidates, names, supports, chains, fields, file, line, titles)
 
 
 def parse_objects(fields: Any, file: str | None, line: int) -> Record | Refusal:
@@ -78,7 +86,7 @@ def parse_objects(fields: Any, file: str | None, line: int) -> Record | Refusal:
     record = parse_record(fields, file, line)
     if isinstance(record, Record):
         try:
-            for text in (record.query, *record.names, *record.supports):
+            for text in (record.query, *record.names, *record.supports, *record.titles):
                 if not text.isascii():
                     text.encode()
         except UnicodeEncodeError as error:

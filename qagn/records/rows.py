@@ -15,13 +15,14 @@ class Ranked(msgspec.Struct, gc=False):
     probability: float
 
 
-class Evidence(msgspec.Struct, gc=False):
+class Evidence(msgspec.Struct, gc=False, omit_defaults=True):
     """`text` is `supports[support][start:end]`."""
 
     support: int
     start: int
     end: int
     text: str
+    document: str | None = None  # the support's title, where it has one
 
 
 class Row(msgspec.Struct, gc=False, omit_defaults=True):
@@ -33,6 +34,7 @@ class Row(msgspec.Struct, gc=False, omit_defaults=True):
     ranking: Sequence[Ranked] = ()
     seen_in_training: bool = False
     evidence: list[Evidence] | None = None
+    paths: list[list[str]] | None = None  # concepts, with the relations between them
     file: str | None = None
     line: int | None = None
     code: str | None = None

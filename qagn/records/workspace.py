@@ -12,8 +12,9 @@ import msgspec
 from qagn import __version__, _core
 from qagn.errors import OutputError
 from qagn.records.atomic import publish, writing
+from qagn.records.files import StrPath, display_name, file_states, split_set
+from qagn.records.narrativeqa import is_narrativeqa, summaries_of
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath, display_name, file_states
 
 State = TypeVar("State")
 _LOCK, _STATE, _PREFIX = "qagn.lock", "state", "qagn-"
@@ -21,8 +22,8 @@ _LOCK, _STATE, _PREFIX = "qagn.lock", "state", "qagn-"
 
 def job_identity(files: list[StrPath], *options: object) -> str | None:
     """Equal for two runs only where the second may go on from the first. None if a file is a pipe."""
-    states = file_states(files)
-    identity = (__version__, _core.BUILDER_VERSION, states, options)
+    states = file_states([*files, *(summaries_of(file) for file in files if is_narrativeqa(file))])
+    identity = (__version__, _core.BUILDER_VERSION, states, [split_set(file)[1] for file in files], options)
     return None if states is None else hashlib.sha256(ascii(identity).encode()).hexdigest()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qagn.records.atomic import replacing, writing
 from qagn.records.entries import ENCODER
-from qagn.records.reader import StrPath
+from qagn.records.files import StrPath
 
 
 def write_records(records: Iterable[Mapping[str, Any]], path: StrPath | None) -> int:

@@ -15,7 +15,7 @@ from qagn.models.dense import has_bfloat16
 from qagn.models.saving import load_weights
 from qagn.models.scorer import Scorer
 from qagn.training.checkpoint import Position, load_checkpoint, save_checkpoint
-from qagn.training.objective import Labels, measure, score
+from qagn.training.objective import losses, measure
 from qagn.training.presets import Training
 from qagn.training.questions import Questions
 
@@ -53,13 +53,10 @@ def fit(
             torch.manual_seed(settings.seed << 32 | done + settings.seed * 7919)  # so dropout resumes too
             for group in optimiser.param_groups:
                 group["lr"] = settings.learning_rate * _schedule(done, steps * settings.epochs, settings.decay)
-            labels = Labels(graphs, device)
-            with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-                scores = score(scorer, graphs, device)
-            nll = labels.nll(scores)
+            nll, hits = losses(scorer, graphs, device, mixed=mixed)
             _update(optimiser, scorer, nll.mean())
             at.step, at.questions, at.seconds = at.step + 1, at.questions + len(graphs), time.monotonic() - started
-            at.nll, at.hits = at.nll + float(nll.detach().sum()), at.hits + float(labels.hits(scores.detach()).sum())
+            at.nll, at.hits = at.nll + float(nll.detach().sum()), at.hits + float(hits.sum())
             on_step(done + 1, steps * settings.epochs)
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
                 save_checkpoint(checkpoint, scorer, best, optimiser, at)

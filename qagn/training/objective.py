@@ -1,5 +1,6 @@
 """The likelihood that training maximises, and the calibration that follows it."""
 
+import math
 from collections.abc import Iterable
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor
 
 from qagn.graph.graphs import Graphs
 from qagn.models.groups import Groups, runs
+from qagn.models.mhpgm import MHPGM, rows_of
 from qagn.models.model import to_device
 from qagn.models.scorer import Scorer
 from qagn.training.counting import own_counts
@@ -43,15 +45,25 @@ def score(scorer: Scorer, graphs: Graphs, device: torch.device) -> Tensor:
     return log_probabilities
 
 
+def losses(scorer: Scorer, graphs: Graphs, device: torch.device, *, mixed: bool = False) -> tuple[Tensor, Tensor]:
+    """Each question's NLL, and whether it is right. A written answer counts as right at a probability over a half."""
+    with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+        if isinstance(network := scorer.network, MHPGM):
+            tensors, records = to_device(graphs.columns, device), torch.arange(len(graphs), device=device)
+            rows, real = rows_of(tensors, "answer", records)
+            written = network.decoder(network.read(tensors, records), tensors["answer_words"][rows] * real[..., None])
+            nll = -written.masked_fill(~real, -torch.inf).logsumexp(1)
+            return nll, nll.detach() < math.log(2)
+        scores = score(scorer, graphs, device)
+    labels = Labels(graphs, device)
+    return labels.nll(scores), labels.hits(scores.detach())
+
+
 @torch.no_grad()
 def measure(scorer: Scorer, blocks: Iterable[Graphs], device: torch.device) -> tuple[float, float]:
     """Mean NLL and accuracy."""
     scorer.eval()
-    nll, hits = [], []
-    for graphs in blocks:
-        labels, scores = Labels(graphs, device), score(scorer, graphs, device)
-        nll.append(labels.nll(scores))
-        hits.append(labels.hits(scores))
+    nll, hits = zip(*(losses(scorer, graphs, device) for graphs in blocks), strict=True)
     return float(torch.cat(nll).mean()), float(torch.cat(hits).float().mean())
 
 

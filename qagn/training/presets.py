@@ -26,6 +26,8 @@ class Training(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     paper_filter: bool = False  # leave out training graphs of over 500 nodes, or with no node for the answer
     bfloat16: bool = False  # mixed precision on a CPU that has it; a card that has it always uses it
     calibrate: bool = True  # fit the weights of reading and recall on the validation questions
+    conceptnet: str = ""  # the file in which NOIC finds its paths; the model keeps a copy
+    numberbatch: str = ""  # a file of vectors, from which the learned embeddings start
     seed: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
 
 
@@ -53,6 +55,16 @@ _PAPER = Training(
     bfloat16=True,
     calibrate=False,
 )
+_MHPGM = Architecture(
+    system="mhpgm",
+    encoder="sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    coreference=False,
+    width=64,
+    layers=3,
+    dropout=0.1,
+    vector_dropout=0.2,
+)
+_READING = Training(epochs=8, batch_size=32, learning_rate=3e-3, real_repeats=1, bfloat16=True, calibrate=False)
 _RULE = Training(epochs=1, learning_rate=0.05, real_repeats=1, weight_decay=0, calibrate=False)
 
 PRESETS: dict[str, tuple[Architecture, Training]] = {
@@ -63,6 +75,8 @@ PRESETS: dict[str, tuple[Architecture, Training]] = {
     "no-attention-early": (replace(_POS_QAGN, positions="early", query_attention=False), _PAPER),
     "no-attention-late": (replace(_POS_QAGN, positions="late", query_attention=False), _PAPER),
     "no-positions": (replace(_POS_QAGN, positions="none"), _PAPER),
+    "mhpgm": (_MHPGM, _READING),
+    "mhpgm-noic": (replace(_MHPGM, commonsense="grounded"), _READING),
     "random": (Architecture(system="random"), _RULE),
     "max-mention": (Architecture(system="max-mention"), _RULE),
     "majority": (Architecture(system="majority"), _RULE),

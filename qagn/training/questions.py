@@ -10,16 +10,18 @@ from qagn import _core
 from qagn.errors import InputError, RecordError
 from qagn.graph.builder import Batch, Encoder
 from qagn.graph.graphs import Array, Graphs, offsets_of
-from qagn.graph.source import open_chunks
+from qagn.graph.source import batches_of, open_chunks
 from qagn.graph.store import GraphStore
 from qagn.graph.store_writer import StoreWriter
-from qagn.records.reader import StrPath, display_name
+from qagn.records.files import StrPath, display_name
 from qagn.records.record import Record, Refusal
 
 _BLOCK = 64  # records that are read together
 _SHUFFLED_BLOCKS, _SHUFFLED_BYTES = 96, 96 << 20  # the most that are mixed at once
 _PAPERS_MOST_NODES = 500
 FILTERED = "filtered"  # the code of a question that is left out by choice, and not for a fault
+
+Labeller = Callable[[Batch, Callable[[Refusal], None]], Graphs | None]
 
 
 class Questions:
@@ -34,20 +36,18 @@ class Questions:
         *,
         coreference: bool,
         encoder: Encoder | None = None,
-        paper_filter: bool = False,
+        label: Labeller | None = None,
         refused: Callable[[Refusal], None],
     ) -> "Questions":
         count = 0
         with StoreWriter(path, coreference=coreference, compress=False) as writer:
             for chunk in open_chunks(inputs):
-                for batch in chunk.batches(coreference, encoder=encoder.name if encoder else None):
-                    if (graphs := _labelled(batch.encoded(encoder), paper_filter, refused)) is not None:
+                for batch in batches_of(chunk, coreference=coreference, encoder=encoder.name if encoder else None):
+                    if (graphs := (label or mark_answers)(batch.encoded(encoder), refused)) is not None:
                         writer.append(graphs)
                         count += len(graphs)
         if not count:
-            raise InputError(
-                f"{', '.join(map(display_name, inputs))}: no record has candidates with its answer among them"
-            )
+            raise InputError(f"{', '.join(map(display_name, inputs))}: no record has an answer that can be trained on")
         return cls(path)
 
     def __len__(self) -> int:
@@ -84,7 +84,7 @@ class Questions:
         return self.store.read(start, min(start + _BLOCK, len(self)))
 
 
-def _labelled(batch: Batch, paper_filter: bool, refused: Callable[[Refusal], None]) -> Graphs | None:
+def mark_answers(batch: Batch, refused: Callable[[Refusal], None], *, paper_filter: bool = False) -> Graphs | None:
     """The usable graphs, with the columns that only training reads."""
     graphs, offsets, keys = batch.graphs, batch.graphs["name_offsets"], batch.graphs["name_keys"]
     correct, won = np.zeros(len(keys), bool), np.zeros(keys.shape, bool)
@@ -108,7 +108,7 @@ def _labelled(batch: Batch, paper_filter: bool, refused: Callable[[Refusal], Non
     labels = {
         "name_correct": correct,
         "name_won": won,
-        "record_constructed": np.array([record.fields.get("constructed") is True for record in batch.records], bool),
+        "record_constructed": np.array([record.constructed for record in batch.records], bool),
     }
     columns = graphs.columns | {name: values.view(np.uint8) for name, values in labels.items()}
     columns["json_offsets"] = offsets_of(np.zeros(len(graphs), int))  # the text isn't needed again

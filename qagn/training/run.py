@@ -1,5 +1,6 @@
 """`qagn train`: from question files to a training folder."""
 
+import functools
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -10,14 +11,19 @@ from typing import Any
 import msgspec
 import numpy as np
 import torch
+from msgspec.structs import replace
 
+from qagn.commonsense.conceptnet import ConceptNet, read_conceptnet
+from qagn.commonsense.numberbatch import vector_width
 from qagn.corpus.facts import Fact
-from qagn.encoders.contextual import ContextualEncoder
+from qagn.encoders.catalogue import load_contextual
+from qagn.encoders.excerpts import Excerpts
 from qagn.encoders.static import DEFAULT_WORDS
-from qagn.errors import OutputError
+from qagn.errors import ConfigError, OutputError
+from qagn.graph.builder import Encoder
 from qagn.models.config import Architecture
-from qagn.models.dense import accelerate
-from qagn.models.model import encoder_for
+from qagn.models.dense import accelerate, has_bfloat16
+from qagn.models.model import conceptnet_in, encoder_for
 from qagn.models.saving import (
     CONFIG,
     WEIGHTS,
@@ -26,21 +32,24 @@ from qagn.models.saving import (
     load_folder,
     load_weights,
     new_scorer,
+    read_manifest,
     reading,
     save_folder,
 )
 from qagn.models.scorer import Scorer
 from qagn.models.statistics import AnswerStatistics
 from qagn.records.atomic import writing
+from qagn.records.files import StrPath, display_name, require_readable
+from qagn.records.narrativeqa import require_one_set
 from qagn.records.progress import Progress
-from qagn.records.reader import StrPath, display_name, require_readable
 from qagn.records.record import Refusal
 from qagn.records.workspace import Workspace, job_identity
+from qagn.training.answers import References, prepare_reader
 from qagn.training.counting import add_counts
 from qagn.training.loop import fit
 from qagn.training.objective import calibrate
 from qagn.training.presets import Training
-from qagn.training.questions import FILTERED, Questions
+from qagn.training.questions import FILTERED, Labeller, Questions, mark_answers
 
 METRICS = "metrics.jsonl"
 
@@ -67,6 +76,8 @@ def train(
 ) -> Trained:
     """Goes on from a checkpoint where the same run was stopped. The folder's model changes only at the very end."""
     require_readable([*inputs, *valid])
+    for path in (*inputs, *valid):
+        require_one_set(path)
     if folder.exists() and (not folder.is_dir() or ((folder / CONFIG).exists() and not (folder / WEIGHTS).exists())):
         raise OutputError(f"{display_name(folder)}: exists, and is no training folder; name another")
     with writing(folder):
@@ -78,31 +89,37 @@ def train(
         if refusal.code != FILTERED:
             progress.refused(refusal)
 
-    encoder = encoder_for(architecture)
-    if isinstance(encoder, ContextualEncoder):
-        accelerate(encoder.module.to(device), device, torch.float32)
-        architecture = msgspec.structs.replace(architecture, encoder=encoder.name, vector_width=encoder.width)
-    identity = job_identity(
-        [*inputs, *valid, *([init / CONFIG] if init else [])], len(inputs), architecture, settings, facts
-    )
+    architecture, encoder, conceptnet = _text_side(architecture, settings, init, device)
+    files = [
+        *inputs,
+        *valid,
+        *([init / CONFIG] if init else []),
+        *filter(None, [settings.conceptnet, settings.numberbatch]),
+    ]
+    identity = job_identity(files, len(inputs), architecture, settings, facts)
     with Workspace(folder / "training", identity, bool) as workspace, writing(folder):
         workspace.announce(progress, "its last checkpoint")
+        labellers: list[Labeller] = [functools.partial(mark_answers, paper_filter=settings.paper_filter), mark_answers]
+        if isinstance(encoder, Excerpts):
+            labellers = [References(encoder), References(encoder)]
         questions, held_out = (
             Questions.build(
                 paths,
                 workspace.file(name),
                 coreference=architecture.coreference,
                 encoder=encoder,
-                paper_filter=filtered,
+                label=label,
                 refused=refuse,
             )
-            for paths, name, filtered in ((inputs, "train.h5", settings.paper_filter), (valid, "valid.h5", False))
+            for paths, name, label in zip((inputs, valid), ("train.h5", "valid.h5"), labellers, strict=True)
         )
         needs_text, encoder = encoder is not None, None  # its work is done, and it may be large
         workspace.save(True)
         torch.manual_seed(settings.seed)
         words = init / WORDS if init else words
         scorer = _prepare(new_scorer(architecture, words), init, questions, held_out, facts)
+        if isinstance(references := labellers[0], References) and init is None:
+            prepare_reader(scorer, references, conceptnet, questions, architecture, settings)
 
         def on_epoch(metrics: dict[str, Any]) -> None:
             progress.note(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in metrics.items()))
@@ -118,13 +135,15 @@ def train(
             on_step=progress.advance,
             on_epoch=on_epoch,
         )
-        if settings.calibrate:
+        if settings.calibrate and not architecture.generative:
             calibrate(scorer, held_out.blocks(), device)
-        files = {
+        names = {
             "train": [Path(display_name(p)).name for p in inputs],
             "valid": [Path(display_name(p)).name for p in valid],
+            "conceptnet": Path(settings.conceptnet).name,
+            "numberbatch": Path(settings.numberbatch).name,
         }
-        training = msgspec.to_builtins(settings) | files | {"questions": len(questions)}
+        training = msgspec.to_builtins(settings) | names | {"questions": len(questions)}
         save_folder(
             scorer,
             Manifest(architecture=architecture, needs_text=needs_text, training=training),
@@ -136,6 +155,30 @@ def train(
             used.store.close()
         workspace.clear()
     return Trained(metrics, len(questions), refused)
+
+
+def _text_side(
+    architecture: Architecture, settings: Training, init: Path | None, device: torch.device
+) -> tuple[Architecture, Encoder | None, ConceptNet | None]:
+    """The architecture with the widths that files decide, its encoder, and its ConceptNet."""
+    if architecture.encoder == "none" and not architecture.generative:
+        raise ConfigError("--set encoder=none: only the generative reader can do without frozen vectors")
+    contextual, conceptnet = None, None
+    if init is not None:
+        conceptnet = conceptnet_in(load_folder(init)[0], read_manifest(init).architecture)
+    elif architecture.generative:
+        if architecture.commonsense != "none":
+            if not settings.conceptnet:
+                raise ConfigError("NOIC needs ConceptNet; name your copy with --set conceptnet=FILE")
+            conceptnet = read_conceptnet(settings.conceptnet)
+        if settings.numberbatch:
+            architecture = replace(architecture, embedding_width=vector_width(settings.numberbatch))
+    if architecture.contextual:
+        contextual = load_contextual(architecture.encoder)
+        narrow = architecture.generative and settings.bfloat16 and has_bfloat16(device)
+        accelerate(contextual.module.to(device), device, torch.bfloat16 if narrow else torch.float32)
+        architecture = replace(architecture, encoder=contextual.name, vector_width=contextual.width)
+    return architecture, encoder_for(architecture, contextual, conceptnet), conceptnet
 
 
 def _prepare(

@@ -1,0 +1,64 @@
+"""Scores of answers in free text."""
+
+import collections
+import contextlib
+import io
+import re
+import shutil
+import string
+from collections.abc import Sequence
+from typing import Any
+
+from qagn.errors import import_extra
+from qagn.evaluation.intervals import mean_interval
+
+_ARTICLES = re.compile(r"\b(a|an|the)\b")
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_CLINGING = re.compile(r"(?<=\S)([,;:?!])(?=\s|$)")
+
+
+def plain_words(answer: str) -> list[str]:
+    """As SQuAD and HotpotQA compare answers: without case, punctuation or articles."""
+    return _ARTICLES.sub(" ", answer.lower().translate(_NO_PUNCTUATION)).split()
+
+
+def exact_match(answer: str, references: Sequence[str]) -> bool:
+    return plain_words(answer) in map(plain_words, references)
+
+
+def f1(answer: str, references: Sequence[str]) -> float:
+    """The best over the references. As in HotpotQA, yes and no get no partial credit."""
+    given, best = plain_words(answer), float(exact_match(answer, references))
+    for gold in map(plain_words, references):
+        shared = (collections.Counter(given) & collections.Counter(gold)).total()
+        if shared and not {" ".join(given), " ".join(gold)} & {"yes", "no", "noanswer"}:
+            best = max(best, 2 * shared / (len(given) + len(gold)))
+    return best
+
+
+def tokenised(answer: str) -> str:
+    """NarrativeQA's form: lower case, with punctuation apart and no final full stop."""
+    return " ".join(_CLINGING.sub(r" \1", answer.lower().strip().removesuffix(".")).split())
+
+
+def overlap_scores(
+    answers: Sequence[str], references: Sequence[Sequence[str]], *, meteor: bool = True
+) -> dict[str, Any]:
+    """pycocoevalcap's scores, as fractions. METEOR is None without Java."""
+    given = {index: [tokenised(answer)] for index, answer in enumerate(answers)}
+    gold = {index: [tokenised(r).replace("|||", "") for r in each] or ["-"] for index, each in enumerate(references)}
+
+    def score(name: str) -> Any:
+        scorer = getattr(import_extra(f"pycocoevalcap.{name.lower()}.{name.lower()}", "metrics"), name)()
+        with contextlib.redirect_stdout(io.StringIO()):  # Bleu prints its counts
+            return scorer.compute_score(gold, given)
+
+    bleu, rouge, cider = score("Bleu")[0], score("Rouge")[1].tolist(), score("Cider")[1].tolist()
+    scores = {
+        "bleu1": bleu[0],
+        "bleu4": bleu[3],
+        "meteor": score("Meteor")[0] if meteor and shutil.which("java") else None,
+    }
+    for name, values in (("rouge_l", rouge), ("cider", cider)):
+        scores |= {name: sum(values) / len(values), f"{name}_interval": mean_interval(values)}
+    return scores

@@ -1,0 +1,72 @@
+"""Turns the generative reader's tokens into text."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from qagn.graph.builder import Batch
+from qagn.graph.graphs import Array
+from qagn.models.config import Architecture
+from qagn.models.model import inference, to_device
+from qagn.models.vocabulary import unpack
+
+_END = 1
+_NO_SPACE_BEFORE = re.compile(r"[,.;:!?)]")
+
+
+class Written(NamedTuple):
+    text: str
+    log_probability: float
+    copied: list[tuple[int, int, int]]  # support, start and end
+
+
+class Writer:
+    def __init__(self, module: Any, config: Architecture) -> None:
+        self._module, self._beam = module, config.beam
+        decoder = module.network.decoder
+        self._spellings, self._written = unpack(decoder.vocabulary.spellings), int(decoder.written)
+
+    def write(self, batch: Batch, device: torch.device) -> dict[int, list[Written]]:
+        """The beam's answers, best first, for each record that has no candidates."""
+        records, graphs = batch.records, batch.graphs
+        if not (wanted := [index for index, record in enumerate(records) if not record.names and record.supports]):
+            return {}
+        with inference():
+            outputs = self._module.generate(
+                to_device(graphs.columns, device), torch.tensor(wanted, device=device), self._beam
+            )
+        written = {}
+        for index, beams, totals in zip(wanted, *(output.tolist() for output in outputs), strict=True):
+            spans = graphs["token_spans"][graphs["token_offsets"][index] :]
+            answers = zip(beams, totals, strict=True)
+            written[index] = [
+                self._spell(tokens, total, spans, records[index].supports)
+                for tokens, total in answers
+                if math.isfinite(total)
+            ]
+        return written
+
+    def _spell(self, tokens: list[int], total: float, spans: Array, supports: tuple[str, ...]) -> Written:
+        """Tokens that are copied in a run keep their support's own case and spacing."""
+        pieces: list[str | tuple[int, int, int]] = []
+        for token in tokens[: tokens.index(_END)]:
+            if token < self._written:
+                pieces.append(self._spellings[token])
+                continue
+            support, start, end = np.asarray(spans[token - self._written]).tolist()
+            last = pieces[-1] if pieces else ""
+            if (
+                isinstance(last, tuple)
+                and last[0] == support
+                and last[2] <= start
+                and not supports[support][last[2] : start].strip()
+            ):
+                pieces[-1] = (support, last[1], end)
+            else:
+                pieces.append((support, start, end))
+        texts = [piece if isinstance(piece, str) else supports[piece[0]][piece[1] : piece[2]] for piece in pieces]
+        text = "".join(text if _NO_SPACE_BEFORE.match(text) else f" {text}" for text in texts).strip()
+        return Written(text, total, [piece for piece in pieces if isinstance(piece, tuple)])
