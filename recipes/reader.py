@@ -16,7 +16,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 from qagn import Predictor
 from qagn.evaluation.intervals import mean_interval
-from qagn.evaluation.text import overlap_scores, tokenised
+from qagn.evaluation.text import lowered, overlap_scores
 from qagn.records.writer import write_records
 from recipes.default import Question, questions_in
 
@@ -60,7 +60,7 @@ def measure(data: Path, models: list[str]) -> None:
     for name, answers in systems.items():
         print(name, f"n = {len(answers)}", overlap_scores(answers, references), flush=True)
         pairs = zip(answers, references, strict=True)
-        rouge[name] = [Rouge().calc_score([tokenised(a)], list(map(tokenised, each))) for a, each in pairs]
+        rouge[name] = [Rouge().calc_score([lowered(a)], list(map(lowered, each))) for a, each in pairs]
     for model in models[1:]:
         gains = [ours - first for ours, first in zip(rouge[model], rouge[models[0]], strict=True)]
         print(f"ROUGE-L, {model} less {models[0]}: {fmean(gains):.4f}", mean_interval(gains))

@@ -83,3 +83,25 @@ def with_mentions(count, candidates=20, per_support=50):
 
 def jsonl(records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def stories(count, seed=0):
+    """Questions with no candidates. Every fourth's answer is a word that its story lacks."""
+    generator, records = random.Random(seed), []
+    for number in range(count):
+        people, places = ([name(generator, words) for _ in range(3)] for words in (1, 2))
+        lines = [
+            f"{person} lives in {place}, a town with a market." for person, place in zip(people, places, strict=True)
+        ]
+        question, answer = (
+            (f"Where does {people[0]} live?", places[0]) if number % 4 else (f"How does {people[0]} feel?", "happy")
+        )
+        records.append(
+            {
+                "id": number,
+                "question": question,
+                "answers": [answer],
+                "supports": [" ".join(generator.sample(lines, 3))],
+            }
+        )
+    return records

@@ -14,6 +14,7 @@ from tests.conftest import ROOT, SCRIPTS
 LAYERS = [
     "records",
     "graph",
+    "commonsense",
     "encoders",
     "models",
     "corpus",

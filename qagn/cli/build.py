@@ -47,7 +47,9 @@ def run(options: argparse.Namespace) -> int:
             from qagn.prediction.cluster import Cluster
             from qagn.prediction.remote import set_up_building
 
-            set_up = functools.partial(set_up_building, encoder.name if encoder else None, options.device, options.precision)
+            set_up = functools.partial(
+                set_up_building, encoder.name if encoder else None, options.device, options.precision
+            )
             cluster = Cluster(options.scheduler, set_up, terminal).run
         built = build_store(
             options.inputs, options.output, encoder=encoder, threads=threads, cluster=cluster, progress=terminal

@@ -17,12 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--per-answer", type=positive, default=100, metavar="N", help="the most questions with one answer; default: 100"
     )
     add("--per-relation", type=positive, default=10_000, metavar="N", help="the most with one relation; default: 10000")
+    add("--completion", action="store_true", help="ask every fact as qagn-predict --corpus would, not as WikiHop does")
     add_seed(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal
-    from qagn.corpus.construct import Construction, construct
+    from qagn.corpus.construct import Construction, completion_questions, construct
     from qagn.corpus.facts import read_facts
     from qagn.corpus.index import Corpus
     from qagn.records.atomic import check_output
@@ -34,8 +35,8 @@ def run(options: argparse.Namespace) -> int:
     settings = Construction(per_answer=options.per_answer, per_relation=options.per_relation, seed=options.seed)
 
     def questions() -> Iterator[dict[str, Any]]:
-        done = 0
-        for done, question in enumerate(construct(corpus, facts, settings), 1):
+        done, make = 0, completion_questions if options.completion else construct
+        for done, question in enumerate(make(corpus, facts, settings), 1):
             terminal.advance(done)
             yield question
         if not done:

@@ -27,8 +27,8 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser, role: str) -> None:
-    kinds = "default, accurate, reader, a training folder or an exported .pt"
-    parser.add_argument("--model", default="default", metavar="NAME|PATH", help=f"{role}: {kinds}")
+    kinds = "default, completion (the default with --facts), accurate, reader, a training folder or an exported .pt"
+    parser.add_argument("--model", metavar="NAME|PATH", help=f"{role}: {kinds}")
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:

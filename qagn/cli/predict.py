@@ -52,8 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal, by_code
     from qagn.prediction.job import Answerer, Budget, Job
-    from qagn.prediction.predictor import Predictor
+    from qagn.prediction.predictor import Predictor, usual_model
 
+    options.model = options.model or usual_model(options.facts)
     output = None if options.output == "-" else options.output
     form = options.format or ("parquet" if str(output).lower().endswith(".parquet") else "jsonl")
     terminal = Terminal("records")

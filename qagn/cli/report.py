@@ -29,10 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal
     from qagn.evaluation.report import write_report
-    from qagn.prediction.predictor import Predictor
+    from qagn.prediction.predictor import Predictor, usual_model
     from qagn.records.atomic import check_output
 
-    check_output(options.output, [options.predictions, options.questions, options.model])
+    options.model = options.model or usual_model(options.facts)
+    sources = filter(None, [options.model, options.corpus, options.facts])
+    check_output(options.output, [options.predictions, options.questions, *sources])
     predictor = Predictor.load(options.model, options.device, corpus=options.corpus, facts=options.facts)
     count = write_report(options.predictions, options.questions, predictor, options.output, details=options.details)
     Terminal("").note(f"{count:,} questions are in {options.output}")

@@ -14,7 +14,7 @@ from qagn.corpus.titles import plain_title
 from qagn.errors import RecordError
 from qagn.records.record import Record, Refusal
 
-MOST_SUPPORTS, LINKS_FOLLOWED, COMMONEST_OBJECTS = 7, 3, 5
+MOST_SUPPORTS, LINKS_FOLLOWED, COMMONEST_OBJECTS = 6, 2, 8
 _MOST_TITLE_TOKENS, _MOST_QUESTION_TOKENS = 12, 128
 
 

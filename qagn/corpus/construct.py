@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from qagn import _core
+from qagn.corpus.completion import Completer
 from qagn.corpus.facts import Fact
 from qagn.corpus.gather import Gatherer, KnownObjects
 from qagn.corpus.index import Corpus, Document
 from qagn.corpus.titles import plain_title, sentence_starts
-from qagn.records.record import Record
+from qagn.records.record import Record, parse_record
 
 _MOST_CANDIDATES = 100  # WikiHop's
 
@@ -95,6 +97,29 @@ def construct(
             "supports": [support.text for support in generator.sample(supports, len(supports))],
             "constructed": True,
         }
+
+
+def completion_questions(corpus: Corpus, facts: Sequence[Fact], settings: Construction) -> Iterator[dict[str, Any]]:
+    """Each subject and relation as `--corpus` would ask it, in a random order, where a true object is proposed."""
+    completer, true = Completer(corpus, facts, proposing=False), defaultdict(list)
+    counts = Counter((fact.relation, fact.object) for fact in facts)
+    for subject, relation, value in facts:
+        true[subject, relation].append(value)
+    asked: Counter[str] = Counter()
+    for subject, relation in random.Random(settings.seed).sample(list(true), len(true)):
+        if asked[relation] >= settings.per_relation:
+            continue
+        record = completer(parse_record({"query": f"{relation} {subject}"}, None, 0))
+        if not isinstance(record, Record):
+            continue
+        # An object that only this subject has would be unknown to a real question.
+        is_known = {_core.name_hash(value): counts[relation, value] > 1 for value in true[subject, relation]}
+        verdicts = {name: is_known.get(_core.name_hash(name)) for name in record.names}
+        candidates = [name for name, verdict in verdicts.items() if verdict is not False]
+        if (answers := [name for name in candidates if verdicts[name]]) and len(answers) < len(candidates):
+            asked[relation] += 1
+            question = {"id": f"constructed_{asked.total()}", "query": record.query, "candidates": candidates}
+            yield question | {"answers": answers, "supports": record.supports, "constructed": True}
 
 
 def cut(document: Document, sentences: int | None) -> Document:

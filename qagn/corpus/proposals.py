@@ -48,5 +48,5 @@ def _choices(question: str) -> tuple[str, ...]:
     if "," in before and "," not in after:
         sides = [before.rstrip(", ").rpartition(",")[2].strip(), after.strip()]
     else:
-        sides = [*_core.names(before)[-1:], *_core.names(after)[:1]]
+        sides = [*_core.names(before[:1].lower() + before[1:])[-1:], *_core.names(after)[:1]]
     return tuple(side for side in sides if side != side.lower())

@@ -14,7 +14,6 @@ from qagn.evaluation.intervals import mean_interval
 
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
-_CLINGING = re.compile(r"(?<=\S)([,;:?!])(?=\s|$)")
 
 
 def plain_words(answer: str) -> list[str]:
@@ -36,17 +35,17 @@ def f1(answer: str, references: Sequence[str]) -> float:
     return best
 
 
-def tokenised(answer: str) -> str:
-    """NarrativeQA's form: lower case, with punctuation apart and no final full stop."""
-    return " ".join(_CLINGING.sub(r" \1", answer.lower().strip().removesuffix(".")).split())
+def lowered(answer: str) -> str:
+    """Words are what spaces part, so punctuation counts as it does in the papers only where the text is tokenised."""
+    return " ".join(answer.lower().rstrip(". ").split())
 
 
 def overlap_scores(
     answers: Sequence[str], references: Sequence[Sequence[str]], *, meteor: bool = True
 ) -> dict[str, Any]:
     """pycocoevalcap's scores, as fractions. METEOR is None without Java."""
-    given = {index: [tokenised(answer)] for index, answer in enumerate(answers)}
-    gold = {index: [tokenised(r).replace("|||", "") for r in each] or ["-"] for index, each in enumerate(references)}
+    given = {index: [lowered(answer)] for index, answer in enumerate(answers)}
+    gold = {index: [lowered(r).replace("|||", "") for r in each] or ["-"] for index, each in enumerate(references)}
 
     def score(name: str) -> Any:
         scorer = getattr(import_extra(f"pycocoevalcap.{name.lower()}.{name.lower()}", "metrics"), name)()

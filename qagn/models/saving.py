@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from qagn import _core
-from qagn.encoders.static import WordTable
+from qagn.encoders.static import DEFAULT_WORDS, WordTable
 from qagn.errors import ModelError
 from qagn.models.bidaf import BiDAF
 from qagn.models.config import Architecture, Reranking
@@ -117,10 +117,15 @@ def load_weights(scorer: Scorer, weights: dict[str, Tensor]) -> None:
     scorer.load_state_dict(weights)
 
 
+def words_of(folder: Path) -> Path:
+    """The bundled models share one word table."""
+    return DEFAULT_WORDS if folder.parent == BUNDLED else folder / WORDS
+
+
 def load_folder(folder: Path) -> tuple[Scorer, Manifest]:
     with reading(folder), torch.random.fork_rng(devices=[]):  # building a module draws from the caller's generator
         manifest = read_manifest(folder)
-        scorer = new_scorer(manifest.architecture, folder / WORDS)
+        scorer = new_scorer(manifest.architecture, words_of(folder))
         load_weights(scorer, read_tensors(folder / WEIGHTS))
     return scorer.eval().requires_grad_(False), manifest
 

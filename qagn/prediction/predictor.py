@@ -69,7 +69,7 @@ class Predictor:
     @classmethod
     def load(
         cls,
-        model: StrPath = "default",
+        model: StrPath | None = None,
         device: str = "auto",
         *,
         precision: str = "auto",
@@ -80,8 +80,9 @@ class Predictor:
         """`model` is a bundled name, a training folder or an exported .pt. `threads` defaults to the usable CPUs.
 
         With a `corpus`, a record needs only its query, and `facts` say which candidates its relation takes.
+        Left out, the model is `default`, or `completion` where there are facts.
         """
-        path = locate(model)
+        path = locate(model := model or usual_model(facts))
         model = path.name if path == BUNDLED / path.name and model == path.name else os.path.abspath(path)
         files = (None if file is None else os.path.abspath(file) for file in (corpus, facts))
         return cls(_Options(model, device, precision, threads, *files))
@@ -139,6 +140,10 @@ class Predictor:
         if len(batch.entries) == 1:
             return [Row.of_refusal(batch.records[0].refuse(_OUT_OF_MEMORY))]
         return [row for half in batch.halves() for row in self.answer(half, top_k=top_k, explain=explain)]
+
+
+def usual_model(facts: StrPath | None) -> str:
+    return "default" if facts is None else "completion"
 
 
 @functools.cache

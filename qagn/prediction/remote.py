@@ -11,7 +11,7 @@ from qagn.graph.building import ChunkBuilder
 from qagn.graph.source import Chunk
 from qagn.models.devices import resolve_device
 from qagn.models.model import ready_encoder
-from qagn.models.saving import CONFIG, WEIGHTS, WORDS, locate
+from qagn.models.saving import CONFIG, WEIGHTS, WORDS, locate, words_of
 from qagn.prediction.job import Answerer
 from qagn.prediction.predictor import Predictor, use_one_core
 
@@ -19,11 +19,10 @@ from qagn.prediction.predictor import Predictor, use_one_core
 def answering_set_up(model: str, loading: dict[str, Any], answering: dict[str, Any]) -> Callable[[], Any]:
     """It carries the model's files: a training folder's by name, or an export under the name ""."""
     path = locate(model)
-    names = [name for name in (CONFIG, WEIGHTS, WORDS) if (path / name).exists()] if path.is_dir() else [""]
+    files = {CONFIG: path / CONFIG, WEIGHTS: path / WEIGHTS, WORDS: words_of(path)} if path.is_dir() else {"": path}
+    contents = {name: file.read_bytes() for name, file in files.items() if file.exists()}
     loading = loading | {name: os.path.abspath(loading[name]) for name in ("corpus", "facts") if loading[name]}
-    return functools.partial(
-        _set_up_answering, {name: (path / name).read_bytes() for name in names}, loading, answering
-    )
+    return functools.partial(_set_up_answering, contents, loading, answering)
 
 
 def _set_up_answering(

@@ -67,6 +67,12 @@ class Writer:
                 pieces[-1] = (support, last[1], end)
             else:
                 pieces.append((support, start, end))
-        texts = [piece if isinstance(piece, str) else supports[piece[0]][piece[1] : piece[2]] for piece in pieces]
-        text = "".join(text if _NO_SPACE_BEFORE.match(text) else f" {text}" for text in texts).strip()
+        text = "".join(_spaced(piece, supports) for piece in pieces).strip()
         return Written(text, total, [piece for piece in pieces if isinstance(piece, tuple)])
+
+
+def _spaced(piece: str | tuple[int, int, int], supports: tuple[str, ...]) -> str:
+    """With a space in front, unless it is punctuation that had none."""
+    text = piece if isinstance(piece, str) else supports[piece[0]][piece[1] : piece[2]]
+    had_space = not isinstance(piece, str) and supports[piece[0]][piece[1] - 1].isspace()
+    return text if _NO_SPACE_BEFORE.match(text) and not had_space else f" {text}"

@@ -33,10 +33,15 @@ def own_counts(graphs: Graphs) -> Array:
     return counts
 
 
-def add_counts(statistics: AnswerStatistics, blocks: Iterable[Graphs], facts: Sequence[Fact] = ()) -> None:
+def add_counts(
+    statistics: AnswerStatistics, blocks: Iterable[Graphs], facts: Sequence[Fact] = (), *, constructed: bool = False
+) -> None:
+    """With `constructed`, such questions count too, each as the fact that it stands for."""
     counted = set(statistics.counted.tolist())
     parts = [(statistics.keys.numpy(), statistics.counts.numpy())]
-    for part in itertools.chain((_count_questions(graphs, counted) for graphs in blocks), _count_facts(facts)):
+    for part in itertools.chain(
+        (_count_questions(graphs, counted, constructed) for graphs in blocks), _count_facts(facts)
+    ):
         parts = [*parts, part] if len(parts) < _MERGED_EVERY else [_merge([*parts, part])]
     keys, counts = _merge(parts)
     counts[:, [WINS, OFFERS]] *= _MOST_COUNT / np.maximum(counts[:, [OFFERS]], _MOST_COUNT)  # keeps the win rate
@@ -45,9 +50,9 @@ def add_counts(statistics: AnswerStatistics, blocks: Iterable[Graphs], facts: Se
     statistics.counted = torch.tensor(sorted(counted), dtype=torch.int64)
 
 
-def _count_questions(graphs: Graphs, counted: set[int]) -> tuple[Array, Array]:
+def _count_questions(graphs: Graphs, counted: set[int], constructed: bool) -> tuple[Array, Array]:
     new = np.zeros(len(graphs), bool)
-    for record in np.flatnonzero(graphs["record_constructed"] == 0):
+    for record in np.flatnonzero((graphs["record_constructed"] == 0) | constructed):
         fingerprint = int(graphs["record_fingerprint"][record])
         new[record] = fingerprint not in counted
         counted.add(fingerprint)

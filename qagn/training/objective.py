@@ -13,7 +13,7 @@ from qagn.models.model import to_device
 from qagn.models.scorer import Scorer
 from qagn.training.counting import own_counts
 
-_LABELS = ("name_correct", "name_won", "record_constructed", "json_offsets")
+_LABELS = ("name_correct", "name_won", "record_constructed", "record_apart", "json_offsets")
 
 
 class Labels:
@@ -39,7 +39,7 @@ def score(scorer: Scorer, graphs: Graphs, device: torch.device) -> Tensor:
     """Out of training, the model is given just what it would be in prediction."""
     columns = {name: values for name, values in graphs.columns.items() if name not in _LABELS}
     if scorer.training:
-        columns |= {"name_own_counts": own_counts(graphs), "record_constructed": graphs["record_constructed"]}
+        columns |= {"name_own_counts": own_counts(graphs), "record_constructed": graphs["record_apart"]}
     tensors = to_device(columns, device)
     log_probabilities: Tensor = scorer(tensors, tensors["node_normalisers"])
     return log_probabilities

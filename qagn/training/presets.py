@@ -64,7 +64,7 @@ _MHPGM = Architecture(
     dropout=0.1,
     vector_dropout=0.2,
 )
-_READING = Training(epochs=8, batch_size=32, learning_rate=3e-3, real_repeats=1, bfloat16=True, calibrate=False)
+_READING = Training(epochs=4, batch_size=32, learning_rate=3e-3, real_repeats=1, bfloat16=True, calibrate=False)
 _RULE = Training(epochs=1, learning_rate=0.05, real_repeats=1, weight_decay=0, calibrate=False)
 
 PRESETS: dict[str, tuple[Architecture, Training]] = {

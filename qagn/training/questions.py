@@ -27,6 +27,7 @@ Labeller = Callable[[Batch, Callable[[Refusal], None]], Graphs | None]
 class Questions:
     def __init__(self, path: Path) -> None:
         self.store = GraphStore(path)
+        self._any_real = not self.store.column("record_constructed").all()
 
     @classmethod
     def build(
@@ -81,7 +82,10 @@ class Questions:
         yield from left_over
 
     def _block(self, start: int) -> Graphs:
-        return self.store.read(start, min(start + _BLOCK, len(self)))
+        block = self.store.read(start, min(start + _BLOCK, len(self)))
+        # Constructed questions are told apart only from real ones. Alone, they are what the model must answer.
+        block.columns["record_apart"] = block["record_constructed"] * self._any_real
+        return block
 
 
 def mark_answers(batch: Batch, refused: Callable[[Refusal], None], *, paper_filter: bool = False) -> Graphs | None:

@@ -24,10 +24,10 @@ from qagn.graph.builder import Encoder
 from qagn.models.config import Architecture
 from qagn.models.dense import accelerate, has_bfloat16
 from qagn.models.model import conceptnet_in, encoder_for
+from qagn.models.rules import Rule
 from qagn.models.saving import (
     CONFIG,
     WEIGHTS,
-    WORDS,
     Manifest,
     load_folder,
     load_weights,
@@ -35,6 +35,7 @@ from qagn.models.saving import (
     read_manifest,
     reading,
     save_folder,
+    words_of,
 )
 from qagn.models.scorer import Scorer
 from qagn.models.statistics import AnswerStatistics
@@ -116,7 +117,7 @@ def train(
         needs_text, encoder = encoder is not None, None  # its work is done, and it may be large
         workspace.save(True)
         torch.manual_seed(settings.seed)
-        words = init / WORDS if init else words
+        words = words_of(init) if init else words
         scorer = _prepare(new_scorer(architecture, words), init, questions, held_out, facts)
         if isinstance(references := labellers[0], References) and init is None:
             prepare_reader(scorer, references, conceptnet, questions, architecture, settings)
@@ -190,7 +191,7 @@ def _prepare(
             load_weights(scorer, load_folder(init)[0].state_dict())
     for module in scorer.modules():
         if isinstance(module, AnswerStatistics):
-            add_counts(module, questions.blocks(), facts)
+            add_counts(module, questions.blocks(), facts, constructed=isinstance(scorer.network, Rule) and not facts)
     # The validation questions too: they choose the epoch and the calibration.
     real = [
         q.store.column("record_fingerprint")[q.store.column("record_constructed") == 0] for q in (questions, held_out)

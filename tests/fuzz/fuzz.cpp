@@ -4,6 +4,7 @@
 
 #include "adjacency.h"
 #include "builder.h"
+#include "concepts.h"
 #include "splitter.h"
 
 namespace {
@@ -27,6 +28,17 @@ void split(std::string_view bytes) {
     require(results[0][i].text == results[1][i].text && results[0][i].line == results[1][i].line);
 }
 
+// The candidates are the concepts, and each three bytes of the query a triple.
+void find_paths(const qagn::Record& record) {
+  const int32_t concepts = qagn::count(record.candidates);
+  std::vector<qagn::Triple> triples;
+  const auto byte = [&](size_t at) { return static_cast<uint8_t>(record.query[at]); };
+  for (size_t at = 2; concepts && at < record.query.size(); ++at)
+    triples.push_back({byte(at - 2) % concepts, byte(at - 1), byte(at) % concepts});
+  for (const qagn::Path& path : qagn::ConceptGraph(record.candidates, triples).paths(record.query, record.supports, 5))
+    require(path[2] >= 0 && path[2] < concepts);
+}
+
 // The first line is the query, a line that starts with "|" is a candidate, and any other is a support.
 void build(std::string_view bytes) {
   qagn::Record record;
@@ -40,6 +52,7 @@ void build(std::string_view bytes) {
     else
       record.supports.push_back(bytes.substr(begin, end - begin));
   }
+  find_paths(record);
   qagn::Graphs graphs;
   try {
     qagn::append_graph(record, true, graphs);

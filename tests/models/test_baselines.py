@@ -22,7 +22,8 @@ def trained(preset, source, folder, *settings):
 )
 def test_a_rule_answers_by_its_rule(preset, answers, write, tmp_path):
     source = write(
-        "in.jsonl", [RECORD | {"query": f"country s{n}", "answer": answer} for n, answer in enumerate("aab")]
+        "in.jsonl",
+        [RECORD | {"query": f"country s{n}", "answer": answer, "constructed": n < 2} for n, answer in enumerate("aab")],
     )
     rows = trained(preset, source, tmp_path / "model").predict(RECORD | {"query": f"country t{n}"} for n in range(40))
     assert {row.answer for row in rows} == answers

@@ -1,0 +1,125 @@
+"""Trains the bundled `completion` model, and prints the figures of docs/corpus.md.
+
+usage: python -m recipes.completion DATA train MODEL_DIR WORK_DIR
+       python -m recipes.completion DATA facts
+       python -m recipes.completion DATA english [MODEL...]
+"""
+
+import random
+import shutil
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import torch
+
+from qagn import Predictor, _core
+from qagn.cli.terminal import Terminal
+from qagn.corpus.construct import Construction, completion_questions
+from qagn.corpus.facts import Fact, read_facts
+from qagn.corpus.index import Corpus
+from qagn.evaluation.intervals import mean_interval, wilson_interval
+from qagn.evaluation.text import exact_match, f1
+from qagn.models.saving import CONFIG, WEIGHTS
+from qagn.records.writer import write_records
+from qagn.training.presets import configure
+from qagn.training.run import train
+from recipes.default import is_held_out, records_in
+
+COVERAGES = (0.1, 0.25, 0.5, 0.75, 1)
+
+
+def share(hits: list[bool]) -> str:
+    low, high = wilson_interval(sum(hits), len(hits))
+    return f"{100 * sum(hits) / len(hits):.1f} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def write_facts(facts: list[Fact], path: Path) -> None:
+    path.write_text("".join("\t".join(fact) + "\n" for fact in [Fact._fields, *facts]), "utf-8")
+
+
+def known_facts(facts: list[Fact]) -> list[Fact]:
+    return [fact for fact in facts if not is_held_out(fact.subject) and not is_held_out(fact.object)]
+
+
+def train_model(data: Path, model: Path, work: Path) -> None:
+    """The last 2,000 questions choose the epoch. Their facts are among the statistics, so they don't calibrate."""
+    for folder in (model, work):
+        folder.mkdir(parents=True, exist_ok=True)
+    facts = known_facts(read_facts(data / "wikipedia/facts.tsv.gz"))
+    questions = list(completion_questions(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, Construction()))
+    write_records(questions[:-2000], work / "train.jsonl")
+    write_records(questions[-2000:], work / "valid.jsonl")
+    config = configure("default", ["epochs=3", "calibrate=false"])
+    with Terminal("steps") as progress:
+        files = [work / "train.jsonl"], [work / "valid.jsonl"], work / "model"
+        train(*files, *config, facts=facts, device=torch.device("cpu"), progress=progress)
+    for name in (CONFIG, WEIGHTS):
+        shutil.copyfile(work / "model" / name, model / name)
+
+
+def complete_facts(data: Path) -> None:
+    """One query for each held-out title and relation. A query that gets an error row is wrong, and least sure."""
+    facts, corpus = read_facts(data / "wikipedia/facts.tsv.gz"), Corpus(data / "wikipedia/corpus.jsonl.gz")
+    known = known_facts(facts)
+    true: dict[tuple[str, str], list[str]] = defaultdict(list)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for fact in facts:
+        if is_held_out(fact.subject):
+            true[fact.subject, fact.relation].append(fact.object)
+    for fact in known:
+        counts[fact.relation][fact.object] += 1
+    asked = random.Random(0).sample(list(true), len(true))
+    with tempfile.TemporaryDirectory() as folder:
+        write_facts(known, Path(folder, "facts.tsv"))
+        predictor = Predictor.load(corpus=data / "wikipedia/corpus.jsonl.gz", facts=Path(folder, "facts.tsv"))
+    rows = predictor.predict([{"query": f"{relation} {subject}"} for subject, relation in asked])
+
+    groups = defaultdict(list)
+    for (subject, relation), row in zip(asked, rows, strict=True):
+        objects, number = true[subject, relation], corpus.find(subject)
+        hashes = set(map(_core.name_hash, objects))
+        stated = number is not None and _core.NameFinder(objects).find(corpus.document(number).text)
+        commonest = any(_core.name_hash(name) in hashes for name, _ in counts[relation].most_common(1))
+        for group in ("all", "stated in the subject's text" if stated else "the rest"):
+            groups[group].append((row.probability or 0, _core.name_hash(row.answer or "") in hashes, commonest))
+    for group, results in groups.items():
+        right = [hit for _, hit, _ in sorted(results, key=lambda result: -result[0])]
+        cells = [share(right[: round(coverage * len(right))]) for coverage in COVERAGES]
+        print("|", " | ".join([group, f"{len(right):,}", *cells, share([hit for *_, hit in results])]), "|", flush=True)
+
+
+def answer_english(data: Path, model: str) -> None:
+    predictor = Predictor.load(model)
+    for path in sorted((data / "multihop").glob("*.jsonl.gz")):
+        records, groups = list(records_in(path)), defaultdict(list)
+        for record, row in zip(records, predictor.predict([r.fields for r in records], top_k=1000), strict=True):
+            answer, gold = row.answer or "", record.answers
+            offered = any(exact_match(entry.candidate, gold) for entry in row.ranking)
+            for group in ("all", record.fields.get("type") or record.id[:4]):
+                groups[group].append((exact_match(answer, gold), f1(answer, gold), offered))
+        for group, results in sorted(groups.items()):
+            matches, overlaps, offers = map(list, zip(*results, strict=True))
+            low, high = mean_interval(overlaps)
+            overlap = f"{50 * (low + high):.1f} ({100 * low:.1f} to {100 * high:.1f})"
+            cells = [
+                model,
+                path.name.partition(".")[0],
+                group,
+                f"{len(results):,}",
+                share(matches),
+                overlap,
+                share(offers),
+            ]
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[2] == "train":
+        train_model(Path(sys.argv[1]), *map(Path, sys.argv[3:]))
+    elif sys.argv[2] == "facts":
+        complete_facts(Path(sys.argv[1]))
+    else:
+        for name in sys.argv[3:] or ["default"]:
+            answer_english(Path(sys.argv[1]), name)

@@ -1,0 +1,116 @@
+import json
+import pickle
+
+import pytest
+
+import qagn
+from qagn.corpus.proposals import propose
+from qagn.records.record import parse_record
+from tests.corpus.test_construct import DOCUMENTS, FACTS
+
+NAMESAKES = {"Salt (film)": "Salt is a film.", "Salt (novel)": "Salt is a novel."}
+
+
+@pytest.fixture
+def sources(write):
+    documents = [{"title": title, "text": text} for title, text in (DOCUMENTS | NAMESAKES).items()]
+    facts = "subject,relation,object\n" + "".join(f"{s},{r},{o}\n" for s, r, o in FACTS)
+    return {"corpus": write("corpus.jsonl", documents), "facts": write("facts.csv", facts)}
+
+
+def test_a_query_alone_is_answered_with_evidence_that_names_its_documents(predict, write, sources):
+    queries = ["Country old_mill", "country Far Keep", "country Atlantis", "genre salt", "country", "owner Old Mill"]
+    source = write("in.jsonl", [{"query": query} for query in queries])
+    rows = predict.rows(source, "--corpus", sources["corpus"], "--facts", sources["facts"], "--explain", status=1)
+    hop, stated, unknown, ambiguous, bare, new_relation = rows
+    assert (hop["answer"], stated["answer"]) == ("Northland", "Westhold")
+    assert [span["document"] for span in hop["evidence"]] == ["Old Mill (museum)"] * 2 + ["Brightwater"] * 2
+    assert all(DOCUMENTS[s["document"]][s["start"] : s["end"]] == s["text"] for s in hop["evidence"])
+    assert {row["code"] for row in (unknown, ambiguous, bare)} == {"no_document"}
+    assert "'Atlantis'" in unknown["error"] and "'Salt (film)' or 'Salt (novel)'" in ambiguous["error"]
+    assert "Brightwater" in [entry["candidate"] for entry in new_relation["ranking"]]
+
+
+def test_what_a_record_brings_is_kept_and_a_predictor_pickles_with_its_corpus(sources, predictor, examples):
+    with_corpus = pickle.loads(pickle.dumps(qagn.Predictor.load(device="cpu", **sources)))
+    assert list(with_corpus.predict(examples)) == list(predictor.predict(examples))
+    (row,) = with_corpus.predict([{"query": "country old mill", "candidates": ["Mars", "northland"]}])
+    assert (row.answer, len(row.ranking)) == ("northland", 2)
+
+
+def test_an_english_question_finds_the_document_that_it_names(sources):
+    questions = ["Which land is Port Ash in?", "which land is port ash in?", "Which land is Port Ash North in?"]
+    rows = list(
+        qagn.Predictor.load(corpus=sources["corpus"]).predict([{"question": q} for q in questions], explain=True)
+    )
+    assert [row.evidence[0].document for row in rows[:2]] == ["Port Ash"] * 2 and rows[2].code == "no_document"
+
+
+def test_changed_facts_start_a_job_afresh_and_are_never_its_output(predict, write, sources):
+    arguments = [
+        write("in.jsonl", [{"query": "country Old Mill"}, {}]),
+        "--max-errors",
+        0,
+        "--corpus",
+        sources["corpus"],
+    ]
+    predict(*arguments, "--facts", "facts.csv", "-o", "out.jsonl", status=2)
+    write("facts.csv", "subject,relation,object\na,country,b\n")
+    assert "afresh" in predict(*arguments, "--facts", "facts.csv", "-o", "out.jsonl", status=2).err
+    assert "also an input" in predict(*arguments, "--facts", "facts.csv", "-o", "facts.csv", status=2).err
+
+
+TEXT = ["Ann Lee (born 3 May 1950) wrote Blue Hills in 1981. She sold 2,000 copies in New York."]
+
+
+@pytest.mark.parametrize(
+    ("question", "candidates"),
+    [
+        ("Who wrote Blue Hills?", ("Ann Lee", "New York", "3 May 1950", "1981")),
+        ("When was Ann Lee born?", ("3 May 1950", "1981")),
+        ("In what year was Ann Lee born?", ("1950", "1981")),
+        ("How many copies were sold in 1981?", ("3", "1950", "2,000")),
+        ("Which came first, Blue Hills or The Sea of Ice?", ("Blue Hills", "The Sea of Ice")),
+        ("Was Ann Lee or Bo Yang born first?", ("Ann Lee", "Bo Yang")),
+    ],
+)
+def test_candidates_are_of_the_kind_that_the_question_asks_for(question, candidates):
+    assert propose(question, TEXT) == candidates
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"_id": "x", "context": [["Ann", ["Ann is a poet.", " She is Irish."]]]},
+        {"_id": "x", "context": [["Ann", ["Ann is a poet.", "She is Irish."]]]},
+        {"id": "x", "context": {"title": ["Ann"], "sentences": [["Ann is a poet.", " She is Irish."]]}},
+        {"id": "x", "paragraphs": [{"title": "Ann", "paragraph_text": "Ann is a poet. She is Irish."}]},
+    ],
+)
+def test_the_published_multi_hop_forms_are_read(fields):
+    record = parse_record(fields | {"question": "Who?"}, None, 1)
+    assert (record.id, record.titles, record.supports) == ("x", ("Ann",), ("Ann is a poet. She is Irish.",))
+
+
+def test_they_are_answered_from_a_store_too_and_scored_by_type(cli, write):
+    context = [[title, [text]] for title, text in DOCUMENTS.items()]
+    question = {
+        "question": "Which country is Old Mill in?",
+        "context": context,
+        "answer": "the Northland",
+        "type": "bridge",
+    }
+    cli(
+        "build",
+        write("in.json", json.dumps([question | {"_id": "a"}, {"_id": "b", **question, "context": [[1]]}])),
+        "-o",
+        "in.h5",
+        status=1,
+    )
+    rows = cli.rows("predict", "in.json", "in.h5", "--top-k", 99, status=1)
+    assert rows[1]["code"] == "wrong_type" and rows[0]["answer"] == rows[2]["answer"]
+    assert "Northland" in [entry["candidate"] for entry in rows[0]["ranking"]]
+    scores = json.loads(
+        cli("evaluate", write("rows.jsonl", [rows[0] | {"answer": "Northland"}]), "in.h5", "--json").out
+    )
+    assert scores["relations"]["bridge"]["text"]["exact_match"] == 1

@@ -1,0 +1,18 @@
+import pytest
+
+from qagn.evaluation.text import exact_match, f1, overlap_scores
+from qagn.records.reader import read_records
+
+
+def test_exact_match_and_f1_ignore_case_punctuation_and_articles():
+    assert exact_match("The Who!", ["x", "who"]) and not exact_match("Who", ["whom"])
+    assert f1("a red, red fox", ["dog", "red hen"]) == pytest.approx(2 * (1 / 3) * (1 / 2) / (1 / 3 + 1 / 2))
+    assert f1("no", ["no doubt"]) == 0 and f1("No.", ["no"]) == 1
+
+
+def test_a_third_partys_predictions_get_their_known_scores(data):
+    answers = (data / "narrativeqa/noic-test-predictions.txt").read_text("utf-8").splitlines()
+    references = [record.answers for record in read_records(data / "narrativeqa/qaps.csv#test")]
+    scores = overlap_scores(answers, references, meteor=False)
+    found = [100 * scores[name] for name in ("bleu1", "bleu4", "rouge_l", "cider")]
+    assert found == pytest.approx([44.31, 21.65, 48.75, 168.45], abs=0.005)
