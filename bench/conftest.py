@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from bench.programs import QAGN, SHARED
 from bench.results import table
 from tests import generated
 
-SHARED = Path(__file__).parents[2] / "shared"
 RESULTS = []
 os.environ.setdefault("DGLBACKEND", "pytorch")
 
@@ -106,3 +106,11 @@ def input_of(sample, tmp_path_factory):
         return path
 
     return make
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    subprocess.run(
+        [QAGN, "export", "default", "-o", path := tmp_path_factory.mktemp("export") / "model.pt"], check=True
+    )
+    return path

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 import qagn
+from bench.programs import needs_download
 from qagn.graph.builder import build_batches
 from qagn.models.config import Reranking
 from qagn.models.model import load_eager, to_device
@@ -14,9 +15,8 @@ RECORDS = 6
 @pytest.mark.parametrize("system", ["qagn auto", "qagn float32", "transformers"])
 def test_scoring_the_same_candidates(measure, sample, system):
     """The peer is given the same prompt's tokens, encodes them once, and decodes the candidates as one batch."""
-    transformers, hub, config = pytest.importorskip("transformers"), pytest.importorskip("huggingface_hub"), Reranking()
-    if not hub.try_to_load_from_cache(config.reader, "model.safetensors", revision=config.revision):
-        pytest.skip("flan-t5-base isn't downloaded; run `qagn-predict --model accurate` once")
+    transformers, config = pytest.importorskip("transformers"), Reranking()
+    needs_download(config.reader, config.revision, "accurate")
     records = sample[:RECORDS]
     if system != "transformers":
         predictor = qagn.Predictor.load("accurate", "cpu", precision=system.split()[1])

@@ -1,33 +1,13 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import qagn
-from bench.conftest import SHARED
+from bench.programs import END_TO_END, HOSTS, PREDICT, SHARED, host_command, predict
 
-ROOT = Path(__file__).parent.parent
-PREDICT, QAGN = (Path(sys.executable).with_name(name) for name in ("qagn-predict", "qagn"))
 LARGE = 20_000
-END_TO_END = "JSON in to rows out, less start-up"
-
-
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    subprocess.run(
-        [QAGN, "export", "default", "-o", path := tmp_path_factory.mktemp("export") / "model.pt"], check=True
-    )
-    return path
-
-
-def predict(measure, group, system, source, count, *options, rounds=2):
-    summary = source.with_suffix(".summary")
-    arguments = [PREDICT, source, "--device", "cpu", "--summary", summary, *options]
-    measure.command(
-        group, system, arguments, items=count, rounds=rounds, seconds=lambda: json.loads(summary.read_text())["seconds"]
-    )
 
 
 def test_yardstick(measure, input_of):
@@ -78,17 +58,7 @@ def test_cold_start(measure, input_of, system):
     measure.command("One record from a cold start", system, arguments, items=1, rounds=4)
 
 
-@pytest.mark.parametrize(
-    "system", ["qagn-predict on JSON", "qagn-embed on JSON", "qagn-predict on a store", "qagn's Python host on a store"]
-)
+@pytest.mark.parametrize("system", HOSTS)
 def test_hosts(measure, input_of, exported, system):
-    source = input_of(LARGE)
-    if "store" in system and not (source := source.with_suffix(".h5")).exists():
-        subprocess.run([QAGN, "build", input_of(LARGE), "-o", source], check=True)
-    if "embed" in system and not (ROOT / "build/qagn-embed").exists():
-        pytest.skip("the C++ host isn't built; run `make embed`")
-    program = [PREDICT, "--model"] if "predict" in system else [sys.executable, ROOT / "export/python/host.py"]
-    program = [ROOT / "build/qagn-embed"] if "embed" in system else program
-    measure.command(
-        "The exported model, start-up included", system, [*program, exported, source], items=LARGE, rounds=1
-    )
+    arguments = host_command(system, exported, input_of(10_000))
+    measure.command("The exported model, start-up included", system, arguments, items=10_000, rounds=1)

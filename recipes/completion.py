@@ -44,7 +44,7 @@ def known_facts(facts: list[Fact]) -> list[Fact]:
 
 
 def train_model(data: Path, model: Path, work: Path) -> None:
-    """The last 2,000 questions choose the epoch. Their facts are among the statistics, so they don't calibrate."""
+    """The last 2,000 questions choose the epoch."""
     for folder in (model, work):
         folder.mkdir(parents=True, exist_ok=True)
     facts = known_facts(read_facts(data / "wikipedia/facts.tsv.gz"))

@@ -105,3 +105,17 @@ def stories(count, seed=0):
             }
         )
     return records
+
+
+def knowledge_base(folder, count):
+    """Writes a corpus and its facts. A museum's country is a link away, and a town's is in its own text."""
+    generator, documents, facts = random.Random(0), [], [("subject", "relation", "object")]
+    countries = [name(generator) for _ in range(12)]
+    for _ in range(count // 2):
+        museum, town, (country, other) = name(generator, 2), name(generator, 2), generator.sample(countries, 2)
+        documents.append({"title": museum, "text": f"{museum} is a museum in {town}. It shows maps of {other}."})
+        documents.append({"title": town, "text": f"{town} is a town in {country}."})
+        facts += [(museum, "country", country), (town, "country", country)]
+    (folder / "corpus.jsonl").write_bytes(jsonl(documents))
+    (folder / "facts.csv").write_text("".join(",".join(fact) + "\n" for fact in facts), "utf-8")
+    return folder / "corpus.jsonl", folder / "facts.csv"

@@ -1,8 +1,10 @@
 """The manual's programs run as they are printed."""
 
+import gzip
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -30,6 +32,14 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+def run_page(page, folder):
+    environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
+    commands = "\n".join(blocks(page, "sh"))
+    output = subprocess.run(["sh", "-ec", commands], cwd=folder, env=environment, capture_output=True, text=True)
+    assert output.returncode == 0, output.stderr
+    return output.stdout
+
+
 def test_the_python_examples_run(cli, write, tmp_path):
     cli("build", write("questions.jsonl", generated.questions(8)), "--encoder", "static", "-o", "graphs.h5")
     pages = ["README.md", "docs/predicting.md", "docs/graph.md", "docs/store.md", "docs/training.md"]
@@ -44,11 +54,49 @@ def test_the_official_files_lead_to_predictions(write, tmp_path):
     (tmp_path / "qangaroo").mkdir()
     for seed, name in enumerate(["wikihop/train", "wikihop/dev", "wikihop/dev.masked", "medhop/dev"]):
         write(f"qangaroo/{name}.json", json.dumps(generated.questions(40, seed, supports=3), indent=1))
-    (commands,) = blocks("docs/training.md", "sh")
-    environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
-    output = subprocess.run(["sh", "-ec", commands], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert "n = 40" in output.stdout, output.stderr
+    assert "n = 40" in run_page("docs/training.md", tmp_path)
     assert len((tmp_path / "others.jsonl").read_bytes().splitlines()) == 80
+
+
+def test_the_walk_through_leads_from_a_corpus_to_new_facts(write, tmp_path):
+    _, facts = generated.knowledge_base(tmp_path, 600)
+    header, *lines = facts.read_text("utf-8").splitlines(keepends=True)
+    facts.write_text("".join([header, *lines[40:]]), "utf-8")
+    gaps = [line.strip().split(",") for line in lines[:40]]
+    write("queries.jsonl", [{"query": f"{relation} {subject}"} for subject, relation, _ in gaps])
+    run_page("docs/corpus.md", tmp_path)
+    rows = list(map(json.loads, (tmp_path / "new-facts.jsonl").read_bytes().splitlines()))
+    assert sum(row["answer"] == gap[2] for row, gap in zip(rows, gaps, strict=True)) >= 38
+    assert all(row["query"].endswith(row["evidence"][0]["document"]) for row in rows if row["evidence"])
+
+
+def test_the_readers_page_trains_on_narrativeqas_own_files(write, tmp_path):
+    rows = list(zip(["train"] * 8 + ["valid"] * 2 + ["test"] * 2, generated.stories(12), strict=True))
+    header = "document_id,set,question_tokenized,answer1_tokenized,answer2_tokenized\n"
+    write("qaps.csv", header + "".join(f"{r['id']},{s},{r['question']},{r['answers'][0]},\n" for s, r in rows))
+    write(
+        "summaries.csv",
+        "document_id,summary_tokenized\n" + "".join(f'{r["id"]},"{r["supports"][0]}"\n' for _, r in rows),
+    )
+    write("conceptnet-assertions.csv.gz", gzip.compress(b"/a/[]\t/r/AtLocation\t/c/en/live\t/c/en/town\t{}\n"))
+    assert "ROUGE-L" in run_page("docs/reader.md", tmp_path)
+    assert '["live","AtLocation","town"]' in (tmp_path / "answers.jsonl").read_text("utf-8")
+
+
+def test_the_readmes_commands_run(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    assert "100.0%" in run_page("README.md", tmp_path)
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            file = page.parent / target if target else page
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE) if anchor else []
+            assert file.exists() and anchor in [
+                "",
+                *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings),
+            ], page
 
 
 def test_the_layout_page_lists_every_dataset(cli, write, examples, tmp_path):

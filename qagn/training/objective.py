@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,7 +14,7 @@ from qagn.models.model import to_device
 from qagn.models.scorer import Scorer
 from qagn.training.counting import own_counts
 
-_LABELS = ("name_correct", "name_won", "record_constructed", "record_apart", "json_offsets")
+_LABELS = ("name_correct", "name_won", "record_constructed", "record_apart", "record_counted", "json_offsets")
 
 
 class Labels:
@@ -40,6 +41,10 @@ def score(scorer: Scorer, graphs: Graphs, device: torch.device) -> Tensor:
     columns = {name: values for name, values in graphs.columns.items() if name not in _LABELS}
     if scorer.training:
         columns |= {"name_own_counts": own_counts(graphs), "record_constructed": graphs["record_apart"]}
+    elif graphs["record_counted"].any():  # a new question's fact wouldn't be among the statistics
+        columns["name_own_counts"] = (
+            own_counts(graphs) * np.repeat(graphs["record_counted"], graphs.sizes("name"))[:, None, None]
+        )
     tensors = to_device(columns, device)
     log_probabilities: Tensor = scorer(tensors, tensors["node_normalisers"])
     return log_probabilities

@@ -27,6 +27,7 @@ Labeller = Callable[[Batch, Callable[[Refusal], None]], Graphs | None]
 class Questions:
     def __init__(self, path: Path) -> None:
         self.store = GraphStore(path)
+        self.facts_counted = False  # whether the statistics hold the facts that the constructed ones stand for
         self._any_real = not self.store.column("record_constructed").all()
 
     @classmethod
@@ -85,6 +86,7 @@ class Questions:
         block = self.store.read(start, min(start + _BLOCK, len(self)))
         # Constructed questions are told apart only from real ones. Alone, they are what the model must answer.
         block.columns["record_apart"] = block["record_constructed"] * self._any_real
+        block.columns["record_counted"] = block["record_constructed"] * self.facts_counted
         return block
 
 

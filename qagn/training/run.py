@@ -189,6 +189,7 @@ def _prepare(
     if init is not None:
         with reading(init):
             load_weights(scorer, load_folder(init)[0].state_dict())
+    held_out.facts_counted = bool(facts)
     for module in scorer.modules():
         if isinstance(module, AnswerStatistics):
             add_counts(module, questions.blocks(), facts, constructed=isinstance(scorer.network, Rule) and not facts)

@@ -12,6 +12,7 @@ class Paths:
             if head != tail:
                 self.relations[head][tail].add(relation)
         self.concepts = {concept for _, *ends in triples for concept in ends}
+        self.size = len(self.concepts)
         self.in_degree = Counter(tail for tails in self.relations.values() for tail in tails)
         walks = dict.fromkeys(self.concepts, 1)
         self.walks = {}
@@ -22,7 +23,7 @@ class Paths:
     def npmi(self, path):
         ways = [len(self.relations[a][b]) for a, b in itertools.pairwise(path)]
         joint, so_far = math.prod(ways) / self.walks[4], math.prod(ways[:2]) / self.walks[3]
-        alone = self.in_degree[path[3]] / len(self.concepts)
+        alone = self.in_degree[path[3]] / self.size
         return math.log(joint / (alone * so_far)) / -math.log(joint) if joint < 1 else 1
 
     def best_children(self, path, frequency, longest):

@@ -1,0 +1,44 @@
+import random
+import sys
+
+import pytest
+
+from bench.programs import END_TO_END, QAGN, SHARED, predict
+from qagn.corpus.facts import read_facts
+from tests import generated
+
+INDEX = "import sys; from qagn.corpus.index import Corpus; Corpus(sys.argv[1])"
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """The corpus, the facts, and how many documents there are. The index goes to a cache of its own."""
+    folder = tmp_path_factory.mktemp("corpus")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder))
+        if (real := SHARED / "data/wikipedia").exists():
+            yield real / "corpus.jsonl.gz", real / "facts.tsv.gz", 208_902
+        else:
+            yield *generated.knowledge_base(folder, 20_000), 20_000
+
+
+def test_indexing(measure, sources):
+    measure.command("Indexing a corpus", "qagn", [sys.executable, "-c", INDEX, sources[0]], items=sources[2], rounds=1)
+
+
+@pytest.mark.parametrize("count", [1000, 10_000])
+def test_answering_from_a_corpus(measure, sources, tmp_path, count):
+    facts = random.Random(0).sample(read_facts(sources[1]), count)
+    (source := tmp_path / "in.jsonl").write_bytes(generated.jsonl({"query": f"{r} {s}"} for s, r, _ in facts))
+    options = ["--corpus", sources[0], "--facts", sources[1], "--max-errors", "100%"]
+    predict(measure, END_TO_END, f"qagn-predict --corpus, {count:,} queries", source, count, *options, rounds=1)
+
+
+@pytest.mark.parametrize("count", [2000, 20_000])
+def test_construct(measure, sources, tmp_path, count):
+    rows = [("subject", "relation", "object"), *read_facts(sources[1])[:count]]
+    (facts := tmp_path / "facts.tsv").write_text("".join("\t".join(row) + "\n" for row in rows), "utf-8")
+    arguments = [QAGN, "construct", "--corpus", sources[0], "--facts", facts]
+    measure.command(
+        "Other commands, start-up included", f"qagn construct, {count:,} facts", arguments, items=count, rounds=1
+    )
