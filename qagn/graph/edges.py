@@ -29,7 +29,5 @@ def csr(graph: Graphs, relation: str) -> tuple[Array, Array]:
     """indptr and indices of one relation, in a batch of one graph of any size."""
     if relation not in RELATIONS:
         raise ValueError(f"{relation!r} is no relation; expected one of {', '.join(RELATIONS)}")
-    if len(graph.columns.get(f"row_{relation}", ())):
-        return graph[f"row_{relation}"], graph[f"{relation}_indices"].astype(np.int32)
     indptr, indices, _ = _core.wide_adjacency(*_groups(graph), RELATIONS.index(relation), len(graph["node_entity"]))
     return (indptr.astype(np.int32) if len(indices) < 2**31 else indptr), indices

@@ -16,6 +16,10 @@ from qagn.records.record import Refusal, parse_objects
 if TYPE_CHECKING:
     import scipy.sparse
 
+# All that a Graph reads. Its edges are made from these, which is faster than unpacking a store's.
+_NODE_FIELDS = ("offsets", "document", "entity", "exact", "chain", "position", "start", "end", "normalisers", "vectors")
+GRAPH_COLUMNS = ("record_subject", "link_offsets", "link_source", "link_target", *(f"node_{f}" for f in _NODE_FIELDS))
+
 
 class Graph:
     """Each array has one entry a node. Nodes are sorted by support, then by start, then longest first."""

@@ -15,7 +15,7 @@ from qagn import _core
 from qagn.errors import StoreError, import_extra
 from qagn.graph.builder import Batch, build_batches
 from qagn.graph.edges import RELATIONS
-from qagn.graph.graph import Graph
+from qagn.graph.graph import GRAPH_COLUMNS, Graph
 from qagn.graph.graphs import Array, Graphs, level_of, slice_columns
 from qagn.records.atomic import replacing
 from qagn.records.entries import Entry
@@ -58,7 +58,11 @@ class GraphStore:
         if self.stale:
             (batch,) = build_batches([self.entries(index, index + 1)[0].parse()], coreference=self.coreference)
             return Graph(batch.graphs, batch.entries[0].fields)
-        return Graph(self.read(index, index + 1, without=("json",)), self.entries(index, index + 1)[0].decode())
+        with self._reading() as datasets:
+            graph = slice_columns(
+                {name: datasets[name] for name in GRAPH_COLUMNS if name in datasets}, index, index + 1
+            )
+        return Graph(graph, self.entries(index, index + 1)[0].decode())
 
     def __iter__(self) -> Iterator[Graph]:
         return map(self.__getitem__, range(len(self)))

@@ -1,6 +1,7 @@
 """One TorchScript file that holds all a host needs. docs/embedding.md describes it."""
 
 import contextlib
+import io
 import threading
 import warnings
 import zipfile
@@ -63,8 +64,12 @@ def export_model(source: Path, output: StrPath) -> None:
     checks = {"records": records, "graphs": columns, "probabilities": model.run(batch, _CPU)[0].exp().tolist()}
     extra_files = {MANIFEST: msgspec.json.encode(model.manifest), CHECKS: msgspec.json.encode(checks)}
     extra_files[TOKENIZER] = tokenizer.encode()
-    with compiling(), replacing(output) as draft, draft.open("ab") as file:
-        torch.jit.save(model.module, file, extra_files)
+    with compiling(), replacing(output) as draft, draft.open("wb") as file:
+        torch.jit.save(model.module, saved := io.BytesIO(), extra_files)
+        with zipfile.ZipFile(saved) as whole, zipfile.ZipFile(file, "w") as kept:
+            for member in whole.infolist():
+                if not member.filename.endswith(".debug_pkl"):  # these hold the paths of the exporter's own files
+                    kept.writestr(member.filename, whole.read(member))
 
 
 def load_export(path: Path) -> Model:

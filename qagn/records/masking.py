@@ -28,7 +28,11 @@ def mask(record: Record, generator: random.Random) -> dict[str, Any]:
         return "".join([*parts, text[done:]])
 
     fields = {
-        **record.fields,
+        # These would hold the unmasked text, or places in it.
+        **{
+            name: value for name, value in record.fields.items() if name not in ("coreference", "context", "paragraphs")
+        },
+        **({} if record.id is None else {"id": record.id}),
         "candidates": sorted(placeholders.values()),
         "supports": list(map(masked, record.supports)),
     }

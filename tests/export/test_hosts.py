@@ -50,6 +50,11 @@ def test_the_export_equals_the_eager_model(exported, records):
     assert {name.partition("::")[0] for name in torch.jit.export_opnames(module)} <= {"aten", "prim"}
 
 
+def test_the_export_holds_no_path_of_its_maker(exported):
+    with zipfile.ZipFile(exported) as archive:
+        assert not [name for name in archive.namelist() if bytes(ROOT / "qagn") in archive.read(name)]
+
+
 def test_the_python_host_answers_a_store_without_qagn(exported, records, cli, write, predictor, tmp_path):
     cli("build", write("in.jsonl", records), "-o", "graphs.h5")
     rows = list(map(json.loads, python_host(exported, tmp_path / "graphs.h5").stdout.splitlines()))

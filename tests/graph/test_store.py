@@ -32,13 +32,17 @@ def store(records, write, tmp_path):
 def assert_holds(path, records):
     with qagn.GraphStore(path) as store:
         assert len(store) == len(records)
-        for record, graph in zip(records, store, strict=True):
-            built = qagn.build_graph(record)
+        for index, (record, graph) in enumerate(zip(records, store, strict=True)):
+            built, stored = qagn.build_graph(record), store.read(index, index + 1)
             assert graph.record == record and graph.subject == built.subject
             for column in COLUMNS:
                 np.testing.assert_array_equal(getattr(graph, column), getattr(built, column))
             for relation in plain.RELATIONS:
                 assert (graph.adjacency(relation) != built.adjacency(relation)).nnz == 0
+                if not store.stale:
+                    expected = built.adjacency(relation)
+                    assert stored[f"row_{relation}"].tolist() == expected.indptr.tolist()
+                    assert stored[f"{relation}_indices"].tolist() == expected.indices.tolist()
 
 
 def test_a_store_gives_back_the_graphs(store, records):
