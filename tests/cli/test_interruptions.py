@@ -18,9 +18,9 @@ from tests import generated
 from tests.generated import jsonl
 
 
-def patched(command, patch):
+def patched(command, patch, name="patched"):
     """The real command, after some statements that shorten its waits or stand in for a failing machine."""
-    program = command.folder / f"patched-{command.path.name}"
+    program = command.folder / f"{name}-{command.path.name}"
     only = "'predict'" if command.path.name == "qagn-predict" else ""
     program.write_text(f"#!{sys.executable}\n{patch}\nfrom qagn.cli.main import main\nmain({only})\n")
     program.chmod(0o755)
@@ -31,11 +31,25 @@ def patched(command, patch):
 
 # Small, slow chunks and constant checkpoints, so that a short job spends much of its time saving.
 HURRIED = """
-import time, qagn.records.reader as reader, qagn.graph.builder as builder
+import signal, time, qagn.records.reader as reader, qagn.graph.builder as builder
 import qagn.prediction.outputs as outputs, qagn.graph.building as building
 reader.CHUNK_RECORDS, outputs.CHECKPOINT_SECONDS, building.SHARD_SECONDS = 4, 0, 0.02
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
 count = builder.normalisers
 builder.normalisers = lambda graphs: (time.sleep(0.01), count(graphs))[1]
+"""
+
+# Runs the job again after each kill, from a parent that has already imported torch.
+RESTARTING = """
+import os, torch, qagn, qagn.graph.normalisers as normalisers
+torch.set_num_threads(1)
+qagn.Predictor.load(device="cpu"), normalisers.compiled_kernel()
+while pid := os.fork():
+    print(pid, flush=True)
+    os.waitpid(pid, 0)
+    print("killed", flush=True)
+    if not os.read(0, 1):
+        os._exit(0)
 """
 
 
@@ -66,16 +80,30 @@ def messy_records(count):
 
 def test_50_kills_lose_and_repeat_nothing(predict, write, tmp_path):
     hurried, records = patched(predict, HURRIED), messy_records(3000)
-    arguments = [write("in.jsonl", records), "--threads", 2, "--summary", "summary.json", "-o", "out.jsonl"]
-    generator = random.Random(0)
-    for _ in range(50):
-        process = start_and_wait_for_a_checkpoint(hurried, *arguments)
+    arguments = [
+        write("in.jsonl", records),
+        "--threads",
+        2,
+        "--device",
+        "cpu",
+        "--summary",
+        "summary.json",
+        "-o",
+        "out.jsonl",
+    ]
+    generator, state = random.Random(0), tmp_path / "out.jsonl.partial/qagn-state"
+    parent, saved = patched(predict, HURRIED + RESTARTING, "restarting").start(*arguments), None
+    for kill in range(50):
+        os.write(parent.stdin.fileno(), b"\n" * bool(kill))
+        job = int(parent.stdout.readline())
+        wait_for(lambda saved=saved: state.read_bytes() != saved, parent)
         time.sleep(generator.uniform(0, 0.03))
-        process.kill()
-        process.communicate()
-        assert not (tmp_path / "out.jsonl").exists()
+        os.kill(job, signal.SIGKILL)
+        assert parent.stdout.readline() == b"killed\n" and not (tmp_path / "out.jsonl").exists()
+        saved = state.read_bytes()
+    assert parent.communicate()[1].count(b"resuming after") == 49
     assert "resuming after" in hurried(*arguments, status=1).err
-    assert (tmp_path / "out.jsonl").read_bytes() == hurried(arguments[0], status=1).out
+    assert (tmp_path / "out.jsonl").read_bytes() == hurried(arguments[0], "--device", "cpu", status=1).out
     assert [json.loads(line)["id"] for line in (tmp_path / "out.jsonl").open()] == [record["id"] for record in records]
     assert json.loads((tmp_path / "summary.json").read_text())["errors_by_code"] == {"missing_query": 177}
     assert not (tmp_path / "out.jsonl.partial").exists()
@@ -184,7 +212,7 @@ import torch
 from qagn.prediction.engine import Engine
 score = Engine.score
 fits = lambda batch: len(batch.graphs["node_entity"]) < 500
-Engine.score = lambda self, batch: score(self, batch) if fits(batch) else torch.empty(1 << 50)
+Engine.score = lambda self, batch, explain: score(self, batch) if fits(batch) else torch.empty(1 << 50)
 """
     records = generated.questions(60)
     records[20:20] = [generated.with_mentions(1000), {}]

@@ -32,7 +32,7 @@ def test_a_query_alone_is_answered_with_evidence_that_names_its_documents(predic
 
 
 def test_what_a_record_brings_is_kept_and_a_predictor_pickles_with_its_corpus(sources, predictor, examples):
-    with_corpus = pickle.loads(pickle.dumps(qagn.Predictor.load(device="cpu", **sources)))
+    with_corpus = pickle.loads(pickle.dumps(qagn.Predictor.load("default", "cpu", **sources)))
     assert list(with_corpus.predict(examples)) == list(predictor.predict(examples))
     (row,) = with_corpus.predict([{"query": "country old mill", "candidates": ["Mars", "northland"]}])
     assert (row.answer, len(row.ranking)) == ("northland", 2)
