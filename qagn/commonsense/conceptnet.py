@@ -12,6 +12,7 @@ from qagn.records.files import StrPath, display_name
 from qagn.records.tables import open_text, rows_of
 
 _COLUMNS = ["relation", "head", "tail"]
+_MOST_RELATIONS = 500  # ConceptNet has about 50
 
 
 class ConceptNet(NamedTuple):
@@ -29,6 +30,11 @@ def read_conceptnet(path: StrPath) -> ConceptNet:
         numbers.extend((head_number, relations.setdefault(relation, len(relations)), tail_number))
     if not numbers:
         raise InputError(f"{display_name(path)}: it holds no English triples")
+    if len(relations) > _MOST_RELATIONS:
+        raise InputError(
+            f"{display_name(path)}: it has {len(relations):,} relations, so its columns must be in another order; "
+            "add a header that names them relation, head and tail"
+        )
     triples = np.array(numbers, np.int32).reshape(-1, 3)
     triples[:, ::2], triples[:, 1] = _ranks(concepts)[triples[:, ::2]], _ranks(relations)[triples[:, 1]]
     return ConceptNet(sorted(concepts), sorted(relations), triples)
@@ -44,17 +50,16 @@ def is_english(term: str) -> bool:
 
 
 def _triples(path: StrPath) -> Iterator[list[str]]:
-    name, order = display_name(path), [0, 1, 2]
+    name, order = display_name(path), None
     with open_text(path) as lines:
         for number, cells in rows_of(lines, name):
-            if cells[0].startswith("/a/"):
-                cells = cells[1:4]
-            if len(cells) < 3 or not all(cells[:3]) or any(cells[3:]):
-                raise InputError(f"{name}:{number}: expected a ConceptNet assertion, or a relation, a head and a tail")
-            if set(header := [cell.lower() for cell in cells[:3]]) == set(_COLUMNS):
+            if not cells[0].startswith("/") and set(_COLUMNS) <= set(header := [cell.lower() for cell in cells]):
                 order = [header.index(column) for column in _COLUMNS]
                 continue
-            relation, head, tail = (cells[column] for column in order)
+            places = [1, 2, 3] if cells[0].startswith("/a/") else order or [0, 1, 2]
+            relation, head, tail = (cells[place] if place < len(cells) else "" for place in places)
+            if not (relation and head and tail) or (places[0] == 0 and not order and any(cells[3:])):
+                raise InputError(f"{name}:{number}: expected a ConceptNet assertion, or a relation, a head and a tail")
             if is_english(head) and is_english(tail):
                 yield [relation.removeprefix("/r/"), head, tail]
 

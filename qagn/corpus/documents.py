@@ -26,4 +26,4 @@ def read_documents(corpus: StrPath) -> Iterator[tuple[str, str]]:
     for document, place in read_objects(corpus):
         if document.get("title") is None or not isinstance(document.get("text"), str):
             raise InputError(f'{place}: a document needs a "title" and a "text", as strings')
-        yield as_text(document["title"]), document["text"]
+        yield " ".join(as_text(document["title"]).split()), document["text"]

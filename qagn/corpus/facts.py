@@ -1,5 +1,6 @@
 """Facts: a table of subject, relation and object, as CSV or TSV."""
 
+import functools
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,6 +21,7 @@ def read_facts(path: StrPath) -> list[Fact]:
     return list(dict.fromkeys(_facts(path)))
 
 
+@functools.lru_cache(4096)
 def relation_key(relation: str) -> str:
     """The relation as a query spells it: "Place of birth" is place_of_birth."""
     return "_".join(unicodedata.normalize("NFKC", relation).lower().split())

@@ -27,6 +27,7 @@ class WordTable(nn.Module):
         super().__init__()
         for name in ("hashes", "vectors", "rarity", "subwords"):
             self.register_buffer(name, tensors[name], persistent=False)  # saved in a file of its own
+        self.subwords = self.subwords.float()  # so that they can be summed as they are looked up
         self.width = self.vectors.shape[1]
 
     @staticmethod
@@ -42,6 +43,6 @@ class WordTable(nn.Module):
         vectors = self.vectors.index_select(0, rows).float()
         unknown = (~known).nonzero()[:, 0]
         buckets = hashes.index_select(0, unknown)[:, 1:] & (self.subwords.shape[0] - 1)
-        guesses = self.subwords.index_select(0, buckets.flatten()).float().unflatten(0, buckets.shape).sum(1)
+        guesses = nn.functional.embedding_bag(buckets, self.subwords, mode="sum")
         vectors.index_copy_(0, unknown, guesses)
         return vectors.mul_(5 / 127), (self.rarity.take(rows) / 255).masked_fill_(~known, 1.0)

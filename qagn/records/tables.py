@@ -31,7 +31,7 @@ def read_table(path: StrPath, columns: Sequence[str]) -> Iterator[tuple[int, lis
         header_line, delimiter, header = _find_header(lines, columns, name)
         places = [header.index(column) for column in columns]
         for number, cells in _rows(lines, delimiter, header_line, name):
-            if [cell.lower() for cell in cells] == header:
+            if cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header:
                 continue
             if any(cells[len(header) :]):
                 cause = f'more cells than the header has; quote a cell that holds "{delimiter}"'
@@ -66,7 +66,7 @@ def _tab_rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
     """Spreadsheets quote cells in TSV, but programs don't: "Weird Al" Yankovic."""
     for number, line in enumerate(lines, 1):
         try:
-            yield number, next(csv.reader([line], delimiter="\t", strict=True), [])
+            yield number, next(csv.reader([line], delimiter="\t", strict=True)) if '"' in line else line.split("\t")
         except csv.Error:
             yield number, line.split("\t")
 

@@ -71,3 +71,10 @@ def test_the_official_file_and_a_table_read_alike(write, content):
 def test_a_bad_line_is_located(write):
     with pytest.raises(InputError, match="conceptnet:2: expected"):
         read_conceptnet(write("conceptnet", "IsA\ta\tb\nIsA\tc\n"))
+
+
+def test_columns_in_another_order_need_a_header(write):
+    rows = "".join(f"thing {number}\tIsA\tthing\t0.5\n" for number in range(600))
+    assert read_conceptnet(write("named", "head\trelation\ttail\tweight\n" + rows)).relations == ["IsA"]
+    with pytest.raises(InputError, match="another order"):
+        read_conceptnet(write("bare", rows.replace("\t0.5", "")))
