@@ -124,11 +124,13 @@ py::tuple tokens(const py::list& inputs) {
     for (const Token& token : split) {
       append_hashes(vocabulary[token], hashes);
       spans.insert(spans.end(), {token.start, token.end});
-      traits.insert(traits.end(), {static_cast<int64_t>(vocabulary[token].spelling.stem()), token.sentence, token.is_content(), token.capital, token.is(kPunctuation)});
+      traits.insert(traits.end(), {static_cast<int64_t>(vocabulary[token].spelling.stem()), token.sentence,
+                                   token.is_content(), token.capital, token.is(kPunctuation)});
     }
     lengths.push_back(count(split));
   }
-  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(spans), 2), to_array(std::move(lengths)), to_array(std::move(traits), 5));
+  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(spans), 2),
+                        to_array(std::move(lengths)), to_array(std::move(traits), 5));
 }
 
 int64_t name_hash(const py::str& text) {

@@ -65,7 +65,8 @@ class ConceptGraph::Tree {
     double total = 0;
     for (Child& child : children) total += child.score = std::exp(child.score);
     for (Child& child : children)
-      child.score = child.score / total + best_children(child.edge->tail, length + 1, ways * child.edge->relations).mean;
+      child.score =
+          child.score / total + best_children(child.edge->tail, length + 1, ways * child.edge->relations).mean;
 
     Best best;
     best.size = std::min(count(children), kKept);

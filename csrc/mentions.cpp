@@ -14,18 +14,24 @@ bool in_text_order(const Mention& a, const Mention& b) {
 
 // Another system's mentions as references. One that two chains claim is left out, and one that is an exact mention
 // but for its article or possessive ending is cut down to that.
-std::vector<Reference> given_references(const Chains::value_type& mentions, const Tokens& tokens, const std::vector<Mention>& exact) {
+std::vector<Reference> given_references(const Chains::value_type& mentions, const Tokens& tokens,
+                                        const std::vector<Mention>& exact) {
   IdTable exact_spans, chains;
   for (const Mention& node : exact) exact_spans.number(pair_key(node.span.begin, node.span.end));
   std::map<std::pair<int32_t, int32_t>, int32_t> owners;  // by start, then longest first
   for (const auto& mention : mentions) {
-    const auto place = [&](auto&& before) { return static_cast<int32_t>(std::partition_point(tokens.begin(), tokens.end(), before) - tokens.begin()); };
-    const Span whole{place([&](const Token& t) { return t.end <= mention[0]; }), place([&](const Token& t) { return t.start < mention[1]; })};
+    const auto place = [&](auto&& before) {
+      return static_cast<int32_t>(std::partition_point(tokens.begin(), tokens.end(), before) - tokens.begin());
+    };
+    const Span whole{place([&](const Token& t) { return t.end <= mention[0]; }),
+                     place([&](const Token& t) { return t.start < mention[1]; })};
     if (whole.size() <= 0) continue;
     const int32_t article = tokens[whole.begin].is(kArticle);
-    const int32_t ending = whole.size() > 2 && tokens[whole.end - 2].is(kQuote) && tokens[whole.end - 1].is(kFunction) ? 2 : 0;
+    const int32_t ending =
+        whole.size() > 2 && tokens[whole.end - 2].is(kQuote) && tokens[whole.end - 1].is(kFunction) ? 2 : 0;
     Span span = whole;
-    for (const Span form : {Span{whole.begin + article, whole.end - ending}, Span{whole.begin, whole.end - ending}, whole})
+    for (const Span form :
+         {Span{whole.begin + article, whole.end - ending}, Span{whole.begin, whole.end - ending}, whole})
       if (exact_spans.find(pair_key(form.begin, form.end)) != IdTable::kAbsent) span = form;
     int32_t& owner = owners.try_emplace({span.begin, -span.end}, mention[2]).first->second;
     if (owner != mention[2]) owner = -1;
@@ -38,7 +44,8 @@ std::vector<Reference> given_references(const Chains::value_type& mentions, cons
 
 // Joins one support's exact mentions, nodes[first:], into chains, and adds the other members of each chain
 // that exactly one entity claims.
-void add_chains(const Passage& passage, int32_t support, int32_t first, const std::vector<Reference>& references, Mentions& mentions) {
+void add_chains(const Passage& passage, int32_t support, int32_t first, const std::vector<Reference>& references,
+                Mentions& mentions) {
   const Tokens& tokens = passage.supports[support];
   std::vector<Mention>& nodes = mentions.nodes;
 
@@ -78,7 +85,8 @@ void add_chains(const Passage& passage, int32_t support, int32_t first, const st
 
 }  // namespace
 
-Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference, const std::optional<Chains>& given) {
+Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference,
+                       const std::optional<Chains>& given) {
   Mentions mentions;
   std::vector<Mention>& nodes = mentions.nodes;
   nodes.reserve(128);

@@ -21,6 +21,7 @@ struct Mentions {
   int32_t chains = 0;
 };
 
-Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference, const std::optional<Chains>& given);
+Mentions find_mentions(const Passage& passage, const Phrases& names, bool coreference,
+                       const std::optional<Chains>& given);
 
 }  // namespace qagn

@@ -35,6 +35,7 @@ from recipes.reworded import restore
 Question = dict[str, Any]
 WORD_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
+LIKE_WIKIHOP = Construction(per_answer=30, per_relation=7000, hidden=0.4, thinning=True, rounds=3)
 # WikiHop never asks what the subject's own support states, and alone would teach a model to reject such an answer.
 STATED = Construction(
     direct=1, hidden=0, stated_only=True, supports=(2, 7), per_answer=20, per_relation=2500, thinning=True
@@ -137,8 +138,9 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
 
     relations = Counter(record.query.split()[0] for record in records_in(without_supports))
     facts, corpus = usable_facts(data, relations), Corpus(corpus_path)
-    shape = Construction(per_answer=30, per_relation=7000, hidden=0.4, thinning=True, rounds=3)
-    constructed = made("constructed.jsonl", lambda: construct(corpus, facts, shape, records_in(without_supports)))
+    constructed = made(
+        "constructed.jsonl", lambda: construct(corpus, facts, LIKE_WIKIHOP, records_in(without_supports))
+    )
     stated = made("stated.jsonl", lambda: construct(corpus, facts, STATED, records_in(without_supports)))
     nearby = made("nearby.jsonl", lambda: construct(corpus, facts, NEARBY, records_in(without_supports)))
     smallest = made("smallest.jsonl", lambda: [*with_few_supports(stated)[:100], *with_few_supports(nearby)[:100]])
