@@ -68,6 +68,7 @@ completion-model: .venv/.dev
 reader-model: .venv/.dev
 	$(BIN)/python -m recipes.reader files $(DATA) build/reader
 	$(BIN)/qagn train build/reader/stories.jsonl --valid build/reader/held-out.jsonl --preset mhpgm -o build/reader/mhpgm
+	mkdir -p qagn/bundled/reader
 	cp build/reader/mhpgm/config.json build/reader/mhpgm/weights.safetensors qagn/bundled/reader
 
 $(BIN)/python:

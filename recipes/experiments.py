@@ -1,0 +1,29 @@
+"""Makes the files that docs/experiments.md reports on, in the sizes of the Pos-QAGN paper's subset.
+
+usage: python -m recipes.experiments DATA WORK_DIR
+"""
+
+import sys
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from qagn.corpus.construct import construct
+from qagn.corpus.index import Corpus
+from qagn.records.writer import write_records
+from recipes.default import LIKE_WIKIHOP, records_in, usable_facts
+
+SIZES = {"train.jsonl": 7891, "valid.jsonl": 486}
+
+
+def main(data: Path, work: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    like = list(records_in(data / "wikihop/train-no-supports.jsonl"))
+    facts = usable_facts(data, Counter(record.query.split()[0] for record in like))
+    questions = construct(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, LIKE_WIKIHOP, like)
+    for name, size in SIZES.items():
+        write_records(islice(questions, size), work / name)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
