@@ -10,9 +10,10 @@ from qagn.cli.main import run
 from qagn.encoders.excerpts import END
 from qagn.models.mhpgm import Attend
 from qagn.models.pointer import Memory, PointerGenerator
-from qagn.models.saving import load_folder
+from qagn.models.saving import BUNDLED, load_folder
 from qagn.models.vocabulary import Vocabulary
 from tests import generated
+from tests.conftest import ROOT
 from tests.encoders import tiny
 
 TRIPLES = "AtLocation\tlive\ttown\nHasA\ttown\tmarket\nIsA\tmarket\tplace\nRelatedTo\tplace\ttown\nIsA\tfeel\tmarket\n"
@@ -54,6 +55,14 @@ def test_it_copies_words_it_has_never_seen_and_writes_words_the_context_lacks(mo
             record["supports"][e.support][e.start : e.end] == e.text and e.text in row.answer for e in row.evidence
         )
     assert ["live", "AtLocation", "town", "HasA", "market", "IsA", "place", "RelatedTo", "town"] in rows[1].paths
+
+
+def test_the_bundled_reader_answers_the_example_stories(cli, tmp_path):
+    pytest.importorskip("transformers")
+    cli("predict", ROOT / "examples/stories.jsonl", "--model", "reader", "-o", "rows")
+    answers = [json.loads(line)["answer"] for line in (tmp_path / "rows").read_bytes().splitlines()]
+    assert answers == ["to relight the lamp", "a new boat"]
+    assert sum(file.stat().st_size for file in (BUNDLED / "reader").iterdir()) <= 10e6
 
 
 def test_candidates_are_ranked_by_generation_probability_whatever_the_batch(model):
