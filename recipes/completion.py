@@ -97,12 +97,13 @@ def answer_english(data: Path, model: str) -> None:
         for record, row in zip(records, predictor.predict([r.fields for r in records], top_k=1000), strict=True):
             answer, gold = row.answer or "", record.answers
             offered = any(exact_match(entry.candidate, gold) for entry in row.ranking)
-            for group in ("all", record.fields.get("type") or record.id[:4]):
+            hops = record.id[:4] if record.id[1:4] == "hop" else None  # MuSiQue's ids start with their type
+            for group in filter(None, ("all", record.fields.get("type") or hops)):
                 groups[group].append((exact_match(answer, gold), f1(answer, gold), offered))
         for group, results in sorted(groups.items()):
             matches, overlaps, offers = map(list, zip(*results, strict=True))
             low, high = mean_interval(overlaps)
-            overlap = f"{50 * (low + high):.1f} ({100 * low:.1f} to {100 * high:.1f})"
+            overlap = f"{50 * (low + high):.1f} ({100 * max(low, 0):.1f} to {100 * high:.1f})"
             cells = [
                 model,
                 path.name.partition(".")[0],
