@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import signal
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -23,10 +24,9 @@ cluster._TASK_SCALE, outputs.CHECKPOINT_SECONDS = 1 / 64, 0
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "memory_limit": 0}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        cluster.get_client() as client,
-    ):
+    with mock.patch.dict(os.environ):  # Dask leaves its workers' settings there
+        cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options)
+    with cluster, cluster.get_client() as client:
         yield client
 
 
