@@ -58,7 +58,7 @@ ASSERTIONS = (
 @pytest.mark.parametrize(
     "content",
     [
-        gzip.compress(ASSERTIONS.encode()),
+        gzip.compress(ASSERTIONS.encode(), mtime=0),  # the bytes are in the test's id, which xdist compares
         "IsA\tice cream\tdessert",
         "\ufeffHead;Relation;Tail\r\nIce cream;IsA;dessert\r\n",
     ],

@@ -69,7 +69,7 @@ def test_the_index_notices_a_changed_corpus(corpus):
         b'subject\trelation\tobject\n"Al" Lee\tborn in\tParis, Texas\n',
         b'subject\trelation\tobject\r\n"""Al"" Lee"\tborn_in\t"Paris, Texas"\r\n\t\t\r\n',
         b'My facts,,\n\n"subject", "relation", "object"\n"""Al"" Lee", Born In, "Paris, Texas"',
-        gzip.compress(b'id;object;relation;subject\n1;Paris, Texas;born_in;"""Al"" Lee"\n'),
+        gzip.compress(b'id;object;relation;subject\n1;Paris, Texas;born_in;"""Al"" Lee"\n', mtime=0),
     ],
 )
 def test_facts_are_read_as_programs_and_spreadsheets_save_them(write, content):
