@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import signal
-from unittest import mock
 
 import h5py
 import numpy as np
@@ -12,8 +11,9 @@ import pytest
 
 from tests import generated
 from tests.cli.test_interruptions import patched, start_and_wait_for_a_checkpoint
+from tests.loopback import local_cluster
 
-distributed = pytest.importorskip("distributed")
+pytest.importorskip("distributed")
 
 SMALL_TASKS = """
 import qagn.prediction.cluster as cluster, qagn.prediction.outputs as outputs
@@ -23,10 +23,7 @@ cluster._TASK_SCALE, outputs.CHECKPOINT_SECONDS = 1 / 64, 0
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "memory_limit": 0}
-    with mock.patch.dict(os.environ):  # Dask leaves its workers' settings there
-        cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options)
-    with cluster, cluster.get_client() as client:
+    with local_cluster(2) as cluster, cluster.get_client() as client:
         yield client
 
 
