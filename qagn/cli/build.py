@@ -1,6 +1,9 @@
 """Build the records' graphs into an HDF5 store.
 
 The store appears only when it is complete. If the build is stopped, the same command goes on from where it was.
+
+Example:
+  qagn build questions.jsonl -o graphs.h5
 """
 
 import argparse
@@ -28,7 +31,9 @@ def run(options: argparse.Namespace) -> int:
     from qagn.graph.builder import Encoder
     from qagn.graph.building import build_store
     from qagn.graph.workers import usable_cpus
+    from qagn.records.formats import Format, output_format
 
+    output_format(options.output, Format.HDF5)
     encoder: Encoder | None = None
     threads = options.threads or usable_cpus()
     if options.encoder:

@@ -1,4 +1,8 @@
-"""Construct training questions from a corpus and facts, as WikiHop was."""
+"""Construct training questions from a corpus and facts, as WikiHop was.
+
+Example:
+  qagn construct --corpus corpus.jsonl --facts facts.csv -o questions.jsonl
+"""
 
 import argparse
 from collections.abc import Iterator
@@ -27,9 +31,11 @@ def run(options: argparse.Namespace) -> int:
     from qagn.corpus.facts import read_facts
     from qagn.corpus.index import Corpus
     from qagn.records.atomic import check_output
+    from qagn.records.formats import Format, output_format
     from qagn.records.writer import write_records
 
     if options.output:
+        output_format(options.output, Format.JSON_LINES)
         check_output(options.output, [options.corpus, options.facts])
     facts, corpus = read_facts(options.facts), Corpus(options.corpus)
     settings = Construction(per_answer=options.per_answer, per_relation=options.per_relation, seed=options.seed)

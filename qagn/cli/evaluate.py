@@ -1,6 +1,9 @@
 """Score predictions against the gold answers.
 
 A question with no prediction, or with an error row, counts as wrong.
+
+Example:
+  qagn evaluate answers.jsonl questions.jsonl
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """Reproduce the Pos-QAGN paper's Tables 1 to 5 and Figures 3 and 4.
 
 Finished runs are kept in the output folder, so the same command goes on from wherever it was stopped.
+
+Example:
+  qagn experiments --train train.jsonl --valid valid.jsonl --test test.jsonl -o results
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""Write a model as one TorchScript file, for hosts that have only torch or libtorch."""
+"""Write a model as one TorchScript file, for hosts that have only torch or libtorch.
+
+Example:
+  qagn export default -o model.pt
+"""
 
 import argparse
 
@@ -12,7 +16,9 @@ def run(options: argparse.Namespace) -> int:
     from qagn.models.export import export_model
     from qagn.models.saving import locate
     from qagn.records.atomic import check_output
+    from qagn.records.formats import Format, output_format
 
+    output_format(options.output, Format.TORCHSCRIPT)
     source = locate(options.model)
     check_output(options.output, list(source.glob("*.safetensors")) if source.is_dir() else [source])
     export_model(source, options.output)

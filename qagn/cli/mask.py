@@ -1,6 +1,9 @@
 """Mask questions as WikiHop does: each candidate becomes a random placeholder, wherever it is mentioned.
 
 A model can answer a masked question only by reading its supports.
+
+Example:
+  qagn mask questions.jsonl -o masked.jsonl
 """
 
 import argparse
@@ -24,12 +27,14 @@ def run(options: argparse.Namespace) -> int:
     from qagn.graph.source import open_entries
     from qagn.records.atomic import check_output
     from qagn.records.files import require_readable
+    from qagn.records.formats import Format, output_format
     from qagn.records.masking import mask
     from qagn.records.record import Record
     from qagn.records.writer import write_records
 
     require_readable(options.inputs)
     if options.output:
+        output_format(options.output, Format.JSON_LINES)
         check_output(options.output, options.inputs)
     generator, terminal = random.Random(options.seed), Terminal("records")
     refused: Counter[str] = Counter()

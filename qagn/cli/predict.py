@@ -2,6 +2,10 @@
 
 Writes one row for each record, in input order. Exits 0 if all were answered, 1 if some got error rows, and 2 if it
 could not run or did not finish.
+
+Example:
+  qagn-predict questions.jsonl --explain -o answers.jsonl
+  qagn-predict queries.jsonl --corpus corpus.jsonl --facts facts.csv --keep query
 """
 
 import argparse
@@ -43,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="wikihop is {id: answer}; default: jsonl, or Parquet for -o *.parquet",
     )
     add("--keep", action="append", default=[], metavar="FIELD", help="copy this input field to each row; repeatable")
-    add("--max-errors", metavar="N|P%", help="exit 0 with up to this many error rows, and stop beyond it")
+    add("--max-errors", metavar="N", help="exit 0 with up to this many error rows (10, or 0.5%%), and stop beyond it")
     add("--summary", metavar="FILE", help="write counts, model, device and speed as JSON, also on failure")
     add_corpus(parser)
     add_scheduler(parser)
@@ -56,11 +60,11 @@ def run(options: argparse.Namespace) -> int:
 
     options.model = options.model or usual_model(options.facts)
     output = None if options.output == "-" else options.output
-    form = options.format or ("parquet" if str(output).lower().endswith(".parquet") else "jsonl")
     terminal = Terminal("records")
-    job = Job(inputs=options.inputs, output=output, form=form, progress=terminal)
+    job = Job(inputs=options.inputs, output=output, progress=terminal)
     with _summarised(job, options) as summary, terminal:
-        if form == "wikihop" and (options.keep or options.explain):
+        job.form = _form(output, options.format)
+        if job.form == "wikihop" and (options.keep or options.explain):
             raise ConfigError("--format wikihop holds only answers, so it can't go with --keep or --explain")
         job.budget = None if options.max_errors is None else Budget.parse(options.max_errors)
         job.check(_other_inputs(options))
@@ -95,6 +99,14 @@ def run(options: argparse.Namespace) -> int:
     return int(tally.failed > 0 and job.budget is None)
 
 
+def _form(output: str | None, asked: str | None) -> str:
+    from qagn.records.formats import Format, output_format
+
+    forms = {Format.JSON_LINES: "jsonl", Format.PARQUET: "parquet", Format.JSON: "wikihop"}
+    allowed = [asked] if asked else ["jsonl", "parquet"]
+    return forms[output_format(output, *(form for form, name in forms.items() if name in allowed))]
+
+
 def _other_inputs(options: argparse.Namespace) -> list[Any]:
     return list(filter(None, [options.model, options.corpus, options.facts]))
 
@@ -104,9 +116,12 @@ def _summarised(job: "Job", options: argparse.Namespace) -> Iterator[dict[str, A
     """Yields the summary to add to, and writes it however the block ends."""
     from pathlib import Path
 
-    from qagn.records.atomic import check_output, is_stream, replacing
+    from qagn.records.atomic import check_output, is_stream
+    from qagn.records.formats import Format, output_format
+    from qagn.records.writer import open_output
 
     if options.summary:
+        output_format(options.summary, Format.JSON)
         check_output(options.summary, [*job.inputs, *_other_inputs(options)])
         if job.output and not is_stream(job.output) and Path(job.output).resolve() == Path(options.summary).resolve():
             raise ConfigError("--summary and -o name the same file")
@@ -118,5 +133,6 @@ def _summarised(job: "Job", options: argparse.Namespace) -> Iterator[dict[str, A
         raise
     finally:
         if options.summary:
-            with replacing(options.summary) as draft, draft.open("a") as file:
-                print(json.dumps(job.tally.summary() | {"resumed_after": job.resumed} | summary, indent=2), file=file)
+            text = json.dumps(job.tally.summary() | {"resumed_after": job.resumed} | summary, indent=2)
+            with open_output(options.summary) as file:
+                file.write(f"{text}\n".encode())

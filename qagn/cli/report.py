@@ -1,6 +1,9 @@
 """Write one self-contained HTML page of predictions.
 
 It shows the scores, and for each question its ranking, evidence, attention and graph.
+
+Example:
+  qagn report predictions answers.jsonl questions.jsonl -o report.html
 """
 
 import argparse
@@ -31,7 +34,9 @@ def run(options: argparse.Namespace) -> int:
     from qagn.evaluation.report import write_report
     from qagn.prediction.predictor import Predictor, usual_model
     from qagn.records.atomic import check_output
+    from qagn.records.formats import Format, output_format
 
+    output_format(options.output, Format.HTML)
     options.model = options.model or usual_model(options.facts)
     sources = filter(None, [options.model, options.corpus, options.facts])
     check_output(options.output, [options.predictions, options.questions, *sources])

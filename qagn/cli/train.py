@@ -1,6 +1,9 @@
 """Train a model.
 
 If training is stopped, the same command goes on from its last checkpoint.
+
+Example:
+  qagn train train.jsonl --valid valid.jsonl --init default -o my-model
 """
 
 import argparse

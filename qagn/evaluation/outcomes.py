@@ -131,8 +131,8 @@ class Pairing:
 
 def _relation(record: Record) -> str:
     """An English question goes by its type, as HotpotQA and 2WikiMultihopQA give it."""
-    if not (record.is_question and _core.is_english(record.query)):
-        return record.query.split()[0]
+    if not record.is_english:
+        return record.relation
     return kind if isinstance(kind := record.fields.get("type"), str) else "(question)"
 
 

@@ -16,6 +16,7 @@ from qagn.prediction.tally import Tally
 from qagn.records.atomic import writing
 from qagn.records.entries import ENCODER, Entry
 from qagn.records.files import StrPath, display_name
+from qagn.records.formats import compressing, is_gzip_name
 from qagn.records.parquet import write_parquet
 from qagn.records.progress import Progress
 from qagn.records.workspace import Workspace
@@ -57,14 +58,14 @@ def stream_output(path: StrPath | None, form: str, kept: list[str]) -> Iterator[
     """`path` is None for standard output."""
     name = path or "<stdout>"
     with writing(name), open(path or 1, "ab", closefd=path is not None) as stream:
-        if form == "jsonl":
+        if _is_plain(name, form):
             yield Output(stream, name)
             return
         with tempfile.TemporaryDirectory() as folder:
             rows, result = Path(folder, "rows"), Path(folder, "result")
             with rows.open("wb") as file:
                 yield Output(file, rows)
-            _convert(rows, form, kept, result)
+            _convert(rows, form, kept, result, is_gzip_name(name))
             with result.open("rb") as converted:
                 shutil.copyfileobj(converted, stream)
 
@@ -91,32 +92,36 @@ def file_output(
                 if output.written.size and isinstance(error, QagnError | KeyboardInterrupt):
                     error.add_note(f"{output.written.tally.records:,} rows are kept in {display_name(rows)}")
                 raise
-        if form != "jsonl":
-            _convert(rows, form, kept, workspace.file("result"))
-        workspace.finish(rows if form == "jsonl" else workspace.file("result"))
+        if not _is_plain(path, form):
+            _convert(rows, form, kept, workspace.file("result"), is_gzip_name(path))
+        workspace.finish(rows if _is_plain(path, form) else workspace.file("result"))
 
 
-def _convert(rows: Path, form: str, kept: list[str], result: Path) -> None:
-    with rows.open("rb") as lines:
+def _is_plain(path: StrPath, form: str) -> bool:
+    """Whether the rows are the output as they stand. Any other is made from them once they are all there."""
+    return form == "jsonl" and not is_gzip_name(path)
+
+
+def _convert(rows: Path, form: str, kept: list[str], result: Path, gzipped: bool) -> None:
+    with rows.open("rb") as lines, result.open("wb") as plain, compressing(plain) if gzipped else plain as file:
         decoded = (Entry(line, number, 0, "").decode() for number, line in enumerate(lines, 1))
         if form == "parquet":
-            write_parquet(decoded, kept, result)
+            write_parquet(decoded, kept, file)
+        elif form == "wikihop":
+            _write_wikihop(decoded, file)
         else:
-            _write_wikihop(decoded, result)
+            shutil.copyfileobj(lines, file)
 
 
-def _write_wikihop(rows: Iterator[dict[str, Any]], path: Path) -> None:
+def _write_wikihop(rows: Iterator[dict[str, Any]], file: BinaryIO) -> None:
     """The leaderboard's {id: answer}. It has no place for an error row."""
     ids = UniqueIds()
-    with path.open("wb") as file:
-        file.write(b"{")
-        for number, row in enumerate(rows, 1):
-            if "error" not in row:
-                file.write(b",\n  " if ids else b"\n  ")
-                file.write(
-                    ENCODER.encode(ids.add(row["id"], f"record {number}")) + b": " + ENCODER.encode(row["answer"])
-                )
-        file.write(b"\n}\n")
+    file.write(b"{")
+    for number, row in enumerate(rows, 1):
+        if "error" not in row:
+            file.write(b",\n  " if ids else b"\n  ")
+            file.write(ENCODER.encode(ids.add(row["id"], f"record {number}")) + b": " + ENCODER.encode(row["answer"]))
+    file.write(b"\n}\n")
 
 
 class UniqueIds:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from qagn.errors import InputError, import_extra
 from qagn.records.entries import ENCODER, Entry
@@ -26,7 +26,7 @@ def read_parquet(path: Path, name: str, scale: float) -> Iterator[list[Entry]]:
         raise InputError(f"{name}: the Parquet file is cut off or damaged ({error})") from error
 
 
-def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], path: Path) -> None:
+def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: BinaryIO) -> None:
     """One schema whatever the rows hold: a value that may be of any JSON type is written as text."""
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
     text, integer, number = arrow.string(), arrow.int64(), arrow.float64()
@@ -55,7 +55,7 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], path: Pat
         return {**row, **converted, "kept": {field: _text(row[field]) for field in kept if field in row}}
 
     rows = map(typed, rows)
-    with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
+    with parquet.ParquetWriter(file, schema) as writer:
         while batch := list(itertools.islice(rows, _ROWS_WRITTEN)):
             writer.write_table(arrow.Table.from_pylist(batch, schema))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from qagn import _core
 from qagn.errors import RecordError
 from qagn.records.chains import Chains, parse_chains
 from qagn.records.contexts import titled_supports
@@ -26,6 +27,21 @@ class Record(msgspec.Struct, gc=False):
     file: str | None
     line: int
     titles: tuple[str, ...] = ()  # of the supports, where they have any
+
+    @property
+    def is_english(self) -> bool:
+        """Whether the query is an English question. If not, it is a relation and then a subject."""
+        return self.is_question and _core.is_english(self.query)
+
+    @property
+    def relation(self) -> str:
+        """As written, such as "place_of_birth". Empty for an English question."""
+        return "" if self.is_english else self.query.split(maxsplit=1)[0]
+
+    @property
+    def subject(self) -> str:
+        """As written. Empty for an English question, whose subject only its supports or a corpus can show."""
+        return "" if self.is_english else "".join(self.query.split(maxsplit=1)[1:]).rstrip()
 
     @property
     def answers(self) -> list[str]:

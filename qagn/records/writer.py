@@ -1,19 +1,31 @@
-"""Writes records as JSON Lines."""
+"""Writes files that appear only when they are whole, and gzipped if their name ends in .gz."""
 
-import gzip
-from collections.abc import Iterable, Mapping
-from typing import Any
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, BinaryIO
 
 from qagn.records.atomic import replacing, writing
 from qagn.records.entries import ENCODER
 from qagn.records.files import StrPath
+from qagn.records.formats import compressing, is_gzip_name
+
+
+@contextlib.contextmanager
+def open_output(path: StrPath | None) -> Iterator[BinaryIO]:
+    """None and "-" are standard output."""
+    if path is None or path == "-":
+        with writing("<stdout>"), open(1, "wb", closefd=False) as stream:
+            yield stream
+        return
+    with replacing(path) as draft, draft.open("ab") as file, compressing(file) if is_gzip_name(path) else file as out:
+        yield out
 
 
 def write_records(records: Iterable[Mapping[str, Any]], path: StrPath | None) -> int:
-    """Returns how many. A file appears only when it is whole, gzipped if it ends in .gz. None is standard output."""
-    lines = (ENCODER.encode(record) + b"\n" for record in records)
-    if path is None or path == "-":
-        with writing("<stdout>"), open(1, "wb", closefd=False) as stream:
-            return sum(bool(stream.write(line)) for line in lines)
-    with replacing(path) as draft, gzip.open(draft, "ab", 4) if str(path).endswith(".gz") else draft.open("ab") as file:
-        return sum(bool(file.write(line)) for line in lines)
+    """As JSON Lines. Returns how many."""
+    count = 0
+    with open_output(path) as file:
+        for record in records:
+            file.write(ENCODER.encode(record) + b"\n")
+            count += 1
+    return count
