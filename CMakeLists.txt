@@ -10,7 +10,7 @@ list(FILTER core_sources EXCLUDE REGEX "bindings.cpp$")
 add_library(qagn_core STATIC ${core_sources})
 add_library(qagn::core ALIAS qagn_core)
 target_include_directories(qagn_core PUBLIC csrc)
-target_compile_features(qagn_core PUBLIC cxx_std_17)
+target_compile_features(qagn_core PUBLIC cxx_std_20)
 set_target_properties(qagn_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(NOT MSVC)
   # Fused multiply-adds would round features differently from one processor to the next.

@@ -11,7 +11,7 @@ core = Pybind11Extension(
     "qagn._core",
     sorted(glob("csrc/*.cpp")),
     depends=sorted(glob("csrc/*.h") + glob("csrc/*.inc")),
-    cxx_std=17,
+    cxx_std=20,
     # Fused multiply-adds would round features differently from one processor to the next.
     extra_compile_args=[] if WIN else ["-O3", "-ffp-contract=off"],
 )

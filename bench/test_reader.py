@@ -56,7 +56,7 @@ def test_commonsense_paths(measure, stories, conceptnet, system):
         found = []
         for question, context in zip(questions, contexts, strict=True):
             asked, *read = ([names[n] for n in finder.graph.mentioned(text)] for text in (question, *context))
-            found += peer.find(asked, itertools.chain(*read), _core.tokens(context)[2].sum().item())
+            found += peer.find(asked, itertools.chain(*read), _core.tokens(context).counts.sum().item())
         return found
 
     if system != "qagn":

@@ -47,21 +47,21 @@ Texts views(py::handle texts) {
   return result;
 }
 
-py::tuple build(const py::list& inputs, int64_t row_budget, bool coreference) {
+py::tuple build(const py::list& inputs, int64_t row_budget, const Parts& parts) {
   std::vector<Record> records;
   for (const py::handle item : inputs) {
     const auto input = item.cast<py::tuple>();
     records.push_back({view(input[0]), input[1].cast<bool>(), views(input[2]), views(input[3])});
     if (!input[4].is_none()) records.back().chains = input[4].cast<Chains>();
   }
-  Graphs graphs;
+  Columns graphs{.parts = parts};
   std::vector<std::pair<size_t, std::string>> refused;
   size_t taken = 0;
   {
     const py::gil_scoped_release released;
     for (; taken < records.size() && graphs.node_offsets.back() + graphs.name_offsets.back() < row_budget; ++taken) {
       try {
-        append_graph(records[taken], coreference, graphs);
+        append_graph(records[taken], graphs);
       } catch (const LimitError& error) {
         refused.emplace_back(taken, error.what());
       }
@@ -108,29 +108,71 @@ py::tuple adjacency(const Array<int64_t>& offsets, const Array<int32_t>& documen
 
 py::tuple word_hashes(const py::list& inputs) {
   Vocabulary vocabulary;
-  Graphs::Hashes hashes;
+  Columns::Hashes hashes;
   std::vector<int64_t> lengths;
   for (const std::string_view text : views(inputs))
     lengths.push_back(append_words(vocabulary.split(text), vocabulary, std::numeric_limits<int32_t>::max(), hashes));
   return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(lengths)));
 }
 
-py::tuple tokens(const py::list& inputs) {
-  Vocabulary vocabulary;
-  Graphs::Hashes hashes;
-  std::vector<int64_t> spans, lengths, traits;
-  for (const std::string_view text : views(inputs)) {
-    const Tokens split = vocabulary.split(text);
-    for (const Token& token : split) {
-      append_hashes(vocabulary[token], hashes);
-      spans.insert(spans.end(), {token.start, token.end});
-      traits.insert(traits.end(), {static_cast<int64_t>(vocabulary[token].spelling.stem()), token.sentence,
-                                   token.is_content(), token.capital, token.is(kPunctuation)});
+struct TokenTable {
+  py::array counts, hashes, spans, stem, sentence, is_content, is_capital, is_punctuation;
+};
+
+TokenTable tokens(const py::list& inputs) {
+  const Texts texts = views(inputs);
+  std::vector<int64_t> counts, hashes, spans, stem, sentence;
+  std::vector<uint8_t> is_content, is_capital, is_punctuation;
+  {
+    const py::gil_scoped_release released;
+    Vocabulary vocabulary;
+    for (const std::string_view text : texts) {
+      const Tokens split = vocabulary.split_sentences(text);
+      counts.push_back(count(split));
+      for (const Token& token : split) {
+        append_hashes(vocabulary[token], hashes);
+        spans.insert(spans.end(), {token.start, token.end});
+        stem.push_back(vocabulary[token].spelling.stem());
+        sentence.push_back(token.sentence);
+        is_content.push_back(token.is_content());
+        is_capital.push_back(token.capital);
+        is_punctuation.push_back(token.is(kPunctuation));
+      }
     }
-    lengths.push_back(count(split));
   }
-  return py::make_tuple(to_array(std::move(hashes), kWordHashes), to_array(std::move(spans), 2),
-                        to_array(std::move(lengths)), to_array(std::move(traits), 5));
+  const auto flags = [](std::vector<uint8_t>& bytes) { return to_array(std::move(bytes)).view("bool"); };
+  return {.counts = to_array(std::move(counts)),
+          .hashes = to_array(std::move(hashes), kWordHashes),
+          .spans = to_array(std::move(spans), 2),
+          .stem = to_array(std::move(stem)),
+          .sentence = to_array(std::move(sentence)),
+          .is_content = flags(is_content),
+          .is_capital = flags(is_capital),
+          .is_punctuation = flags(is_punctuation)};
+}
+
+std::vector<std::pair<int32_t, int32_t>> sentences(const py::str& text) {
+  std::vector<std::pair<int32_t, int32_t>> found;
+  for (const Token& token : Vocabulary(py::len(text) / 8).split_sentences(view(text))) {
+    if (token.sentence == count(found)) found.emplace_back(token.start, token.end);
+    found.back().second = token.end;
+  }
+  return found;
+}
+
+py::list columns(bool structure) {
+  py::list names;
+  Columns{.parts = {.structure = structure}}.for_each_column([&](const char* name, auto&, int) { names.append(name); });
+  return names;
+}
+
+py::dict features() {
+  using namespace py::literals;
+#define QAGN_ENTRY(name, meaning) py::arg(#name) = meaning,
+#define QAGN_TABLE(list) py::dict(list(QAGN_ENTRY) * *py::dict())
+  return py::dict(
+      "support_features"_a = QAGN_TABLE(QAGN_SUPPORT_FEATURES), "node_features"_a = QAGN_TABLE(QAGN_NODE_FEATURES),
+      "name_features"_a = QAGN_TABLE(QAGN_NAME_FEATURES), "name_evidence"_a = QAGN_TABLE(QAGN_EVIDENCE_FEATURES));
 }
 
 int64_t name_hash(const py::str& text) {
@@ -224,20 +266,30 @@ py::list to_list(const std::vector<Piece>& pieces) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace qagn;
-  module.attr("BUILDER_VERSION") = kBuilderVersion;
-  module.attr("SUPPORT_FEATURES") = kSupportFeatures;
-  module.attr("NODE_FEATURES") = kNodeFeatures;
-  module.attr("NAME_FEATURES") = kNameFeatures;
-  module.attr("EVIDENCE_FEATURES") = kEvidenceFeatures;
+  module.attr("BUILDER_VERSION") = 1;
+  module.attr("COLUMNS") = py::tuple(columns(true));
+  module.attr("GRAPH_COLUMNS") = py::tuple(columns(false));
+  module.attr("FEATURES") = features();
   module.attr("NAME_KEYS") = kNameKeys;
   module.attr("MOST_LEAD_WORDS") = kMostLeadWords;
   module.attr("MOST_RECORD_BYTES") = kMostRecordBytes;
   module.attr("MOST_NESTING") = kMostNesting;
+  py::class_<Parts>(module, "Parts").def(py::init(&Parts::reading));
   module.def("build", &build);
   module.def("narrow_adjacency", &adjacency<int32_t, uint16_t>);
   module.def("wide_adjacency", &adjacency<int64_t, int32_t>);
   module.def("word_hashes", &word_hashes);
+  py::class_<TokenTable>(module, "Tokens")
+      .def_readonly("counts", &TokenTable::counts)
+      .def_readonly("hashes", &TokenTable::hashes)
+      .def_readonly("spans", &TokenTable::spans)
+      .def_readonly("stem", &TokenTable::stem)
+      .def_readonly("sentence", &TokenTable::sentence)
+      .def_readonly("is_content", &TokenTable::is_content)
+      .def_readonly("is_capital", &TokenTable::is_capital)
+      .def_readonly("is_punctuation", &TokenTable::is_punctuation);
   module.def("tokens", &tokens);
+  module.def("sentences", &sentences);
   module.def("name_hash", &name_hash);
   module.def("references", &references);
   module.def("names", &names);

@@ -9,7 +9,7 @@ namespace {
 
 // Two words each side of the span, the nearest cue before it, and, where it is the topic, the noun for its kind.
 // An open-class word stands for its kind alone: given the word itself, a model learns supports by heart.
-void append_context(const Passage& passage, int32_t support, Span span, Graphs::Hashes& column) {
+void append_context(const Passage& passage, int32_t support, Span span, Columns::Hashes& column) {
   const Tokens& tokens = passage.supports[support];
   int32_t cue = span.begin - 1;
   while (cue >= 0 && !tokens[cue].is(kCue | kClassNoun))
@@ -33,25 +33,36 @@ void append_context(const Passage& passage, int32_t support, Span span, Graphs::
   }
 }
 
-void append_characters(const Tokens& tokens, Span span, Graphs::Indices& column) {
+// A node's context is its own. A support's is that of its route's first link, and its own topic's kind.
+void append_contexts(const Passage& passage, const std::vector<Mention>& nodes, const Routes& routes, Columns& out) {
+  for (const Mention& node : nodes) append_context(passage, node.support, node.span, out.node_context);
+  for (int32_t support = 0; support < count(passage.supports); ++support) {
+    const Route& route = routes.to[support];
+    if (!route.last) {
+      out.support_context.insert(out.support_context.end(), kContextWords, 0);
+      continue;
+    }
+    append_context(passage, routes.home, route.first->anchor, out.support_context);
+    const Topic& topic = passage.topics[support];
+    out.support_context.back() =
+        topic.kind < 0 ? topic.person : passage.vocabulary[passage.supports[support][topic.kind]].hash;
+  }
+}
+
+void append_characters(const Tokens& tokens, Span span, Columns::Indices& column) {
   column.push_back(span.size() ? tokens[span.begin].start : 0);
   column.push_back(span.size() ? tokens[span.end - 1].end : 0);
 }
 
-void append_supports(const Passage& passage, const std::vector<Link>& links, const Routes& routes, Graphs& out) {
+void append_supports(const Passage& passage, const std::vector<Link>& links, const Routes& routes, Columns& out) {
   for (int32_t support = 0; support < count(passage.supports); ++support) {
     const Route& route = routes.to[support];
     out.support_parent.push_back(route.last ? route.last->source : -1);
     append_characters(passage.supports[support], passage.topics[support].span, out.support_topic);
     if (route.last) {
       append_characters(passage.supports[route.last->source], route.last->anchor, out.support_anchor);
-      append_context(passage, routes.home, route.first->anchor, out.support_context);
-      const int32_t kind = passage.topics[support].kind;
-      out.support_context.back() =
-          kind < 0 ? passage.topics[support].person : passage.vocabulary[passage.supports[support][kind]].hash;
     } else {
       out.support_anchor.insert(out.support_anchor.end(), 2, 0);
-      out.support_context.insert(out.support_context.end(), kContextWords, 0);
     }
   }
   for (const Link& link : links) {
@@ -62,7 +73,7 @@ void append_supports(const Passage& passage, const std::vector<Link>& links, con
   }
 }
 
-void append_nodes(const Passage& passage, const Mentions& mentions, Graphs& out) {
+void append_nodes(const Passage& passage, const Mentions& mentions, Columns& out) {
   const size_t first_cell = out.cell_entity.size(), first_chain = out.chain_size.size();
   out.chain_size.resize(first_chain + mentions.chains);
   std::vector<int32_t> cell_of(passage.names.size() + 1, -1);  // by entity + 1; 0 serves the inexact nodes
@@ -84,7 +95,6 @@ void append_nodes(const Passage& passage, const Mentions& mentions, Graphs& out)
     out.node_position.push_back(node.span.begin);
     out.node_start.push_back(tokens[node.span.begin].start);
     out.node_end.push_back(tokens[node.span.end - 1].end);
-    append_context(passage, node.support, node.span, out.node_context);
   }
 }
 
@@ -92,7 +102,7 @@ void append_nodes(const Passage& passage, const Mentions& mentions, Graphs& out)
 // last in byte order, which is the one without stray spaces, in lower case.
 bool is_tidier(std::string_view a, std::string_view b) { return a.size() != b.size() ? a.size() < b.size() : a > b; }
 
-void append_names(const Record& record, const Passage& passage, const Phrases& names, Graphs& out) {
+void append_names(const Record& record, const Passage& passage, const Phrases& names, Columns& out) {
   const Vocabulary& vocabulary = passage.vocabulary;
   const int32_t candidates = count(record.candidates);
   std::vector<int32_t> leader(candidates);
@@ -116,7 +126,7 @@ void append_names(const Record& record, const Passage& passage, const Phrases& n
 }
 
 // The distinct content words that open the home, which say what kind of thing the subject is.
-void append_lead(const Passage& passage, int32_t home, Graphs& out) {
+void append_lead(const Passage& passage, int32_t home, Columns& out) {
   if (home < 0) return;
   Tokens lead;
   for (const Token& token : passage.supports[home]) {
@@ -129,7 +139,7 @@ void append_lead(const Passage& passage, int32_t home, Graphs& out) {
   append_words(lead, passage.vocabulary, kMostLeadWords, out.lead_hashes);
 }
 
-// The subject and the set of candidates identify a question, however it is worded and whatever its supports.
+// Of the subject and the set of candidates, however the question is worded and whatever its supports.
 uint64_t fingerprint(const Passage& passage, const Phrases& names) {
   uint64_t candidates = 0;
   for (int32_t n = 0; n + 1 < count(passage.names); ++n)
@@ -139,12 +149,12 @@ uint64_t fingerprint(const Passage& passage, const Phrases& names) {
 
 }  // namespace
 
-void append_hashes(const Word& word, Graphs::Hashes& column) {
+void append_hashes(const Word& word, Columns::Hashes& column) {
   column.push_back(word.hash);
   for (const uint64_t subword : word.spelling.subwords()) column.push_back(subword);
 }
 
-int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t most, Graphs::Hashes& column) {
+int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t most, Columns::Hashes& column) {
   int32_t appended = 0;
   for (const Token& token : tokens) {
     if (appended == most) break;
@@ -155,10 +165,22 @@ int32_t append_words(const Tokens& tokens, const Vocabulary& vocabulary, int32_t
   return appended;
 }
 
-void append_graph(const Record& record, bool coreference, Graphs& out) {
+Parts Parts::reading(const std::set<std::string>& columns, bool coreference) {
+  const auto needs = [&](bool Parts::* part) {
+    Columns without;
+    without.parts.*part = false;
+    std::set<std::string> lacking;
+    Columns().for_each_column([&](const char* name, auto&, int) { lacking.insert(name); });
+    without.for_each_column([&](const char* name, auto&, int) { lacking.erase(name); });
+    return std::any_of(lacking.begin(), lacking.end(), [&](const std::string& name) { return columns.count(name); });
+  };
+  return {.coreference = coreference, .structure = needs(&Parts::structure)};
+}
+
+void append_graph(const Record& record, Columns& out) {
   const Passage passage(record);
   const Phrases names(passage.names);
-  const Mentions mentions = find_mentions(passage, names, coreference, record.chains);
+  const Mentions mentions = find_mentions(passage, names, out.parts.coreference, record.chains);
   const int32_t subject = names.first_alike(count(record.candidates));
   const std::vector<Link> links = find_links(passage);
   const Routes routes = find_routes(passage, links, mentions.nodes, subject);
@@ -169,11 +191,15 @@ void append_graph(const Record& record, bool coreference, Graphs& out) {
   out.record_subject.push_back(subject);
   out.record_home.push_back(routes.home);
   out.record_fingerprint.push_back(fingerprint(passage, names));
+  out.record_question.push_back(combine(out.record_fingerprint.back(), passage.vocabulary.hash(passage.relation)));
   append_supports(passage, links, routes, out);
   append_nodes(passage, mentions, out);
   append_names(record, passage, names, out);
-  append_lead(passage, routes.home, out);
-  append_features(passage, names, mentions.nodes, links, routes, out);
+  if (out.parts.structure) {
+    append_contexts(passage, mentions.nodes, routes, out);
+    append_lead(passage, routes.home, out);
+    append_features(passage, names, mentions.nodes, links, routes, out);
+  }
 
   out.support_offsets.push_back(out.support_parent.size());
   out.link_offsets.push_back(out.link_source.size());

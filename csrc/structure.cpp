@@ -16,12 +16,10 @@ float rising(double value, float half) { return static_cast<float>(value / (valu
 float falling(double value, float half) { return 1 - rising(value, half); }
 float share(double part, double whole) { return whole > 0 ? static_cast<float>(part / whole) : 0; }
 
-template <int Width, class... Values>
-void append_row(Graphs::Bytes& column, Values... values) {
-  static_assert(sizeof...(values) == Width);
-  // The odd offset keeps round fractions off the boundaries, where the order of a sum could tip them.
-  const uint8_t row[] = {static_cast<uint8_t>(std::min(static_cast<float>(values), 1.0f) * 255 + 0.4937f)...};
-  column.insert(column.end(), row, row + Width);
+template <class Row>
+void append_row(Columns::Bytes& column, const Row& row) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&row);
+  column.insert(column.end(), bytes, bytes + sizeof row);
 }
 
 // What the mentions of one entity add up to.
@@ -62,7 +60,7 @@ class Features {
     count_mentions();
   }
 
-  void append(Graphs& out) {
+  void append(Columns& out) {
     append_supports(out.support_features);
     append_nodes(out.node_features);
     append_names(out.name_features);
@@ -142,7 +140,7 @@ class Features {
     return false;
   }
 
-  void append_supports(Graphs::Bytes& column) const {
+  void append_supports(Columns::Bytes& column) const {
     std::vector<int32_t> home_anchors;
     for (const Link& link : links_)
       if (link.source == routes_.home && link.strength >= kSureLink) home_anchors.push_back(link.anchor.begin);
@@ -153,16 +151,33 @@ class Features {
       const SupportTally& support = supports_[s];
       const int32_t first_anchor = route.first ? route.first->anchor.begin : 0;
       const auto rank = std::lower_bound(home_anchors.begin(), home_anchors.end(), first_anchor) - home_anchors.begin();
-      append_row<kSupportFeatures>(
-          column, route.hops == 0, route.hops == 1, route.hops == 2, route.subject_score, route.strength,
-          route.direct ? route.direct->strength : 0, route.back, rising(route.flow, 0.15f),
-          route.first ? falling(first_anchor, 25) : 0, route.first ? falling(rank, 2) : 0,
-          route.first && passage_.supports[routes_.home][first_anchor].sentence == 0,
-          route.hops > 1 ? falling(route.last->anchor.begin, 25) : 0, support.overlap, support.lead_overlap,
-          support.topic_overlap, support.mentions_subject, support.topic_is_candidate,
-          passage_.topics[s].person ? 1 : 0.5f * passage_.topics[s].proper, rising(count(passage_.supports[s]), 100),
-          rising(support.entities, 4), rising(support.sole_entities, 2), rising(support.home_entities, 2),
-          rising(route.links_in, 2), rising(route.links_out, 2));
+      const SupportFeatures row{
+          .is_home = route.hops == 0,
+          .one_hop = route.hops == 1,
+          .two_hops = route.hops == 2,
+          .subject_score = route.subject_score,
+          .route_strength = route.strength,
+          .direct_strength = route.direct ? route.direct->strength : 0,
+          .back_strength = route.back,
+          .flow = rising(route.flow, 0.15f),
+          .first_link_early = route.first ? falling(first_anchor, 25) : 0,
+          .first_link_rank = route.first ? falling(rank, 2) : 0,
+          .first_link_in_opening = route.first && passage_.supports[routes_.home][first_anchor].sentence == 0,
+          .last_link_early = route.hops > 1 ? falling(route.last->anchor.begin, 25) : 0,
+          .overlap = support.overlap,
+          .opening_overlap = support.lead_overlap,
+          .topic_overlap = support.topic_overlap,
+          .mentions_subject = support.mentions_subject,
+          .topic_is_candidate = support.topic_is_candidate,
+          .topic_kind = passage_.topics[s].person ? 1 : 0.5f * passage_.topics[s].proper,
+          .length = rising(count(passage_.supports[s]), 100),
+          .entities = rising(support.entities, 4),
+          .sole_entities = rising(support.sole_entities, 2),
+          .home_entities = rising(support.home_entities, 2),
+          .links_in = rising(route.links_in, 2),
+          .links_out = rising(route.links_out, 2),
+      };
+      append_row(column, row);
     }
   }
 
@@ -177,7 +192,7 @@ class Features {
     return 0;
   }
 
-  void append_nodes(Graphs::Bytes& column) {
+  void append_nodes(Columns::Bytes& column) {
     std::vector<int32_t> entity_ranks(supports_.size());
     int32_t covered_to = 0;
     for (int32_t n = 0; n < count(nodes_); ++n) {
@@ -214,12 +229,33 @@ class Features {
       const float before = beside_home_entity(n, -1), after = beside_home_entity(n, 1);
       int32_t& rank = entity_ranks[node.support];
 
-      append_row<kNodeFeatures>(column, node.exact, node.entity == subject_, tokens[begin].is(kPronoun), early,
-                                falling(begin, 100), tokens[begin].sentence == 0, falling(tokens[begin].sentence, 2),
-                                topic, passage_.topics[node.support].span.holds(node.span), nested, holds_next, capital,
-                                after_name, before_name, before_word, tokens[begin].bracketed, first, falling(rank, 2),
-                                at_home ? 0 : rising(left, 0.7f), at_home ? 0 : rising(right, 0.7f), relation, before,
-                                after, node.chain >= 0);
+      const NodeFeatures row{
+          .exact = node.exact,
+          .is_subject = node.entity == subject_,
+          .is_pronoun = tokens[begin].is(kPronoun),
+          .early = early,
+          .fairly_early = falling(begin, 100),
+          .in_opening = tokens[begin].sentence == 0,
+          .early_sentence = falling(tokens[begin].sentence, 2),
+          .is_topic = topic,
+          .inside_topic = passage_.topics[node.support].span.holds(node.span),
+          .nested = nested,
+          .holds_next = holds_next,
+          .capital = capital,
+          .after_name = after_name,
+          .before_name = before_name,
+          .before_word = before_word,
+          .bracketed = tokens[begin].bracketed,
+          .first = first,
+          .entity_rank = falling(rank, 2),
+          .home_words_before = at_home ? 0 : rising(left, 0.7f),
+          .home_words_after = at_home ? 0 : rising(right, 0.7f),
+          .near_relation = relation,
+          .after_home_entity = before,
+          .before_home_entity = after,
+          .chained = node.chain >= 0,
+      };
+      append_row(column, row);
 
       rank += first && !nested && node.entity != subject_ && tally.home_position < 0;
       tally.last_support = node.support;
@@ -256,9 +292,10 @@ class Features {
   int year_of(const Tokens& name) const { return name.empty() ? 0 : passage_.vocabulary[name.back()].spelling.year(); }
 
   // Needs no support: these serve questions that come without any.
-  void append_names(Graphs::Bytes& column) const {
+  void append_names(Columns::Bytes& column) const {
     const int32_t candidates = count(passage_.names) - 1;
-    std::vector<int> inside(candidates + 1), holding(candidates + 1), names_with(passage_.vocabulary.stem_count());
+    std::vector<int> inside(passage_.names.size()), holding(inside.size()),
+        names_with(passage_.vocabulary.stem_count());
     std::vector<int32_t> last_name(names_with.size(), -1);
     int distinct = 0;
     for (int32_t n = 0; n < candidates; ++n) {
@@ -285,14 +322,25 @@ class Features {
         if (token.is_content()) relatives = std::max(relatives, names_with[token.stem] - 1);
       }
       const Span all{0, count(name)};
-      append_row<kNameFeatures>(column, rising(count(name), 2), rising(letters, 10), numeric, year_of(name) > 0,
-                                content == 0, entity == subject_, stem_share(name, all, in_subject_),
-                                stem_share(name, all, in_relation_), rising(inside[entity], 1),
-                                rising(holding[entity], 1), rising(relatives, 1), rising(distinct, 15));
+      const NameFeatures row{
+          .tokens = rising(count(name), 2),
+          .letters = rising(letters, 10),
+          .numeric = numeric,
+          .is_year = year_of(name) > 0,
+          .no_content = content == 0,
+          .is_subject = entity == subject_,
+          .subject_overlap = stem_share(name, all, in_subject_),
+          .relation_overlap = stem_share(name, all, in_relation_),
+          .inside_others = rising(inside[entity], 1),
+          .holds_others = rising(holding[entity], 1),
+          .relatives = rising(relatives, 1),
+          .rivals = rising(distinct, 15),
+      };
+      append_row(column, row);
     }
   }
 
-  void append_evidence(Graphs::Bytes& column) const {
+  void append_evidence(Columns::Bytes& column) const {
     double most_flow = 0, most_overlap = 0;
     for (int32_t n = 0; n < count(tallies_); ++n) {
       if (n == subject_ || tallies_[n].home_position >= 0) continue;
@@ -315,17 +363,41 @@ class Features {
       const bool dated = year && !home_years_.empty();
       const int since = dated ? year - home_years_[0] : 0;
 
-      append_row<kEvidenceFeatures>(
-          column, tally.mentions == 0, rising(tally.mentions, 3), rising(tally.referring, 2), rising(tally.supports, 2),
-          share(tally.supports, count(supports_)), share(tally.capitals, tally.mentions),
-          share(tally.nested, tally.mentions), share(tally.in_longer_name, tally.mentions), tally.home_position >= 0,
-          tally.home_whole > 0, rising(tally.supports_by_hops[1], 1), rising(tally.supports_by_hops[2], 2),
-          rising(tally.flow, 0.2f), rising(tally.early_flow, 0.1f), share(tally.flow, most_flow),
-          share(tally.overlap, most_overlap), tally.best_route, tally.best_early, tally.best_overlap,
-          tally.best_context, tally.best_relation, tally.topic, tally.topic_route, tally.beside_home_entity,
-          tally.earliest, tally.sole_entity, stem_share(name, {0, count(name)}, in_home_),
-          share(words_in_home, content), best_stem, name.empty() ? 0 : in_home_[name.back().stem], near_year,
-          dated ? 0.55f + (since < 0 ? -0.45f : 0.45f) * rising(std::abs(since), 20) : 0);
+      const EvidenceFeatures row{
+          .unmentioned = tally.mentions == 0,
+          .mentions = rising(tally.mentions, 3),
+          .references = rising(tally.referring, 2),
+          .supports = rising(tally.supports, 2),
+          .support_share = share(tally.supports, count(supports_)),
+          .capital_share = share(tally.capitals, tally.mentions),
+          .nested_share = share(tally.nested, tally.mentions),
+          .longer_name_share = share(tally.in_longer_name, tally.mentions),
+          .in_home = tally.home_position >= 0,
+          .whole_in_home = tally.home_whole > 0,
+          .one_hop_supports = rising(tally.supports_by_hops[1], 1),
+          .two_hop_supports = rising(tally.supports_by_hops[2], 2),
+          .flow = rising(tally.flow, 0.2f),
+          .early_flow = rising(tally.early_flow, 0.1f),
+          .relative_flow = share(tally.flow, most_flow),
+          .relative_overlap = share(tally.overlap, most_overlap),
+          .best_route = tally.best_route,
+          .best_early_route = tally.best_early,
+          .best_overlap = tally.best_overlap,
+          .best_context = tally.best_context,
+          .best_near_relation = tally.best_relation,
+          .is_topic = tally.topic,
+          .topic_route = tally.topic_route,
+          .beside_home_entity = tally.beside_home_entity,
+          .earliest = tally.earliest,
+          .sole_entity = tally.sole_entity,
+          .stems_in_home = stem_share(name, {0, count(name)}, in_home_),
+          .words_in_home = share(words_in_home, content),
+          .best_stem_in_home = best_stem,
+          .last_stem_in_home = name.empty() ? 0 : in_home_[name.back().stem],
+          .near_year = near_year,
+          .years_since = dated ? 0.55f + (since < 0 ? -0.45f : 0.45f) * rising(std::abs(since), 20) : 0,
+      };
+      append_row(column, row);
     }
   }
 
@@ -345,7 +417,7 @@ class Features {
 }  // namespace
 
 void append_features(const Passage& passage, const Phrases& names, const std::vector<Mention>& nodes,
-                     const std::vector<Link>& links, const Routes& routes, Graphs& out) {
+                     const std::vector<Link>& links, const Routes& routes, Columns& out) {
   Features(passage, names, nodes, links, routes).append(out);
 }
 

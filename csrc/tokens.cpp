@@ -105,6 +105,13 @@ Tokens Vocabulary::split(std::string_view text) {
   return tokens;
 }
 
+Tokens Vocabulary::split_sentences(std::string_view text) {
+  Tokens tokens = split(text);
+  if (std::none_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.capital; }))
+    for (int32_t i = 1; i < count(tokens); ++i) tokens[i].sentence = tokens[i - 1].sentence + tokens[i - 1].is(kStop);
+  return tokens;
+}
+
 Tokens Vocabulary::split_known(std::string_view text) const {
   Tokens tokens;
   scan(text, [&](const Scanned& piece) {

@@ -51,6 +51,8 @@ class Vocabulary {
   }
 
   Tokens split(std::string_view text);
+  // As split(), whose sentences start with a capital, but in a text with no capitals every stop ends one.
+  Tokens split_sentences(std::string_view text);
   // As split(), without learning: a new word has id -1.
   Tokens split_known(std::string_view text) const;
 

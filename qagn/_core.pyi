@@ -6,10 +6,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 BUILDER_VERSION: int
-SUPPORT_FEATURES: int
-NODE_FEATURES: int
-NAME_FEATURES: int
-EVIDENCE_FEATURES: int
+COLUMNS: tuple[str, ...]  # all that the builder can make
+GRAPH_COLUMNS: tuple[str, ...]  # those that it always makes
+FEATURES: dict[str, dict[str, str]]  # for each column of features: their names, in order, and their meanings
 NAME_KEYS: int
 MOST_LEAD_WORDS: int
 MOST_RECORD_BYTES: int
@@ -18,10 +17,15 @@ MOST_NESTING: int
 _Array = NDArray[Any]
 _Chains = list[list[tuple[int, int, int]]]
 
+class Parts:
+    """What the builder must do for a model that reads these columns."""
+
+    def __init__(self, columns: set[str], coreference: bool, /) -> None: ...
+
 def build(
     records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...], _Chains | None]],
     row_budget: int,
-    coreference: bool,
+    parts: Parts,
     /,
 ) -> tuple[dict[str, _Array], int, list[tuple[int, str]]]:
     """Build (query, is_question, candidates, supports, chains) records, until nodes and names fill the budget.
@@ -42,11 +46,21 @@ def wide_adjacency(
 def word_hashes(texts: list[str], /) -> tuple[_Array, _Array]:
     """The [words, 5] word and subword hashes of all the texts, and how many words each has."""
 
-def tokens(texts: list[str], /) -> tuple[_Array, _Array, _Array, _Array]:
-    """Of every token, punctuation included: hashes, start and end, how many each text has, and traits.
+class Tokens:
+    """Some texts' tokens, punctuation included, end to end. All but `counts` have a row for each token."""
 
-    The traits are its stem, its sentence, and whether it is a content word, capitalised, or punctuation.
-    """
+    counts: _Array  # how many each text has
+    hashes: _Array  # [tokens, 5]: the word's, then its subwords'
+    spans: _Array  # [tokens, 2]: start and end in its text
+    stem: _Array
+    sentence: _Array  # its number in its text
+    is_content: _Array  # neither punctuation nor a function word
+    is_capital: _Array
+    is_punctuation: _Array
+
+def tokens(texts: list[str], /) -> Tokens: ...
+def sentences(text: str, /) -> list[tuple[int, int]]:
+    """The start and end of each."""
 
 def name_hash(text: str, /) -> int:
     """Equal for names that differ only in case, accents or spacing."""

@@ -42,7 +42,7 @@ struct Scores {
   torch::Tensor log_probabilities, seen;
 };
 
-Json answer_row(const Question& question, const Graphs& graphs, int64_t index, const Scores& scores, int top_k) {
+Json answer_row(const Question& question, const Columns& graphs, int64_t index, const Scores& scores, int top_k) {
   const int64_t first_name = graphs.name_offsets[index];
   const float* score = scores.log_probabilities.data_ptr<float>() + first_name - index;
   const auto hash = [&](size_t candidate) { return graphs.name_keys[(first_name + candidate) * kNameKeys]; };
@@ -70,7 +70,7 @@ struct Host::Model {
   torch::jit::Module module;
   bool coreference = true;
 
-  Scores score(Graphs& graphs) const {
+  Scores score(Columns& graphs) const {
     const c10::InferenceMode no_gradients;
     const PlainExecution plain;
     c10::Dict<std::string, torch::Tensor> columns;
@@ -91,17 +91,17 @@ struct Host::Model {
     if (manifest.at("format_version") > kFormatVersion)
       throw std::runtime_error("the model has format version " + manifest["format_version"].dump() +
                                "; upgrade the host");
-    if (manifest.at("builder_version") != kBuilderVersion)
+    if (manifest.at("builder_version") != 1)
       throw std::runtime_error("the model needs graph builder version " + manifest["builder_version"].dump() +
-                               ", and this host has " + std::to_string(kBuilderVersion));
+                               ", and this host has " + std::to_string(1));
     if (manifest.at("needs_text"))
       throw std::runtime_error("this host serves only static-vector models; answer with qagn-predict");
     coreference = manifest.at("architecture").at("coreference");
   }
 
   void check_answers(const Json& checks) const {
-    Graphs graphs;
-    for (const Json& record : checks.at("records")) append_graph(Question({record.dump()}).record, coreference, graphs);
+    Columns graphs{.parts = {.coreference = coreference}};
+    for (const Json& record : checks.at("records")) append_graph(Question({record.dump()}).record, graphs);
     const auto expected = torch::tensor(checks.at("probabilities").get<std::vector<float>>());
     if (!torch::allclose(score(graphs).log_probabilities.exp(), expected, 0, kCheckTolerance))
       throw std::runtime_error("the model no longer gives the answers that it gave when it was exported");
@@ -113,11 +113,11 @@ struct Host::Model {
       std::vector<size_t> built;
       const size_t first = next;
       try {
-        Graphs graphs;
+        Columns graphs{.parts = {.coreference = coreference}};
         while (next < places.size() && graphs.node_offsets.back() + graphs.name_offsets.back() < kNodeBudget) {
           const size_t place = places[next++];
           try {
-            append_graph(questions[place].record, coreference, graphs);
+            append_graph(questions[place].record, graphs);
             built.push_back(place);
           } catch (const LimitError& error) {
             questions[place].refuse("too_large", error.what());

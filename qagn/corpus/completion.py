@@ -84,9 +84,9 @@ def _titled(subject: str, corpus: Corpus) -> Document:
 
 def _named_in(question: str, corpus: Corpus) -> Document:
     """The title with the most capitals, and then the longest. Where the question has names, it must be a whole one."""
-    _, spans, _, traits = _core.tokens([question])
-    spans, content, capital = spans.tolist()[:_MOST_QUESTION_TOKENS], traits[:, 2].tolist(), traits[:, 3].tolist()
-    capital = [False, *capital[1:], False]  # any first word has one
+    tokens = _core.tokens([question])
+    spans, content = tokens.spans.tolist()[:_MOST_QUESTION_TOKENS], tokens.is_content.tolist()
+    capital = [False, *tokens.is_capital.tolist()[1:], False]  # any first word has one
     runs = [
         (sum(capital[first:stop]), stop - first, first, stop)
         for first in range(len(spans))

@@ -45,7 +45,8 @@ class SupportTokens:
 
     def columns(self, batch: Batch) -> dict[str, Array]:
         graphs = batch.graphs
-        hashes, spans, lengths, _ = _core.tokens([support for record in batch.records for support in record.supports])
+        tokens = _core.tokens([support for record in batch.records for support in record.supports])
+        hashes, spans, lengths = tokens.hashes, tokens.spans, tokens.counts
         starts = offsets_of(lengths)
         # A support's number above a character's makes one sorted key, in which to find where each mention stops.
         keys = (np.repeat(np.arange(len(lengths)), lengths) << 32) + spans[:, 0]

@@ -162,9 +162,9 @@ def query_text(record: Record) -> str:
 def _query_spans(record: Record, hashes: Array) -> tuple[str, Array]:
     """The query as words, and where in it each of the builder's query words stands."""
     text = query_text(record)
-    token_hashes, spans, *_ = _core.tokens([text])
+    tokens = _core.tokens([text])
     places = defaultdict(list)
-    for word, span in zip(token_hashes[::-1, 0].tolist(), spans[::-1].tolist(), strict=True):
+    for word, span in zip(tokens.hashes[::-1, 0].tolist(), tokens.spans[::-1].tolist(), strict=True):
         places[word].append(span)
     return text, np.array([places[word].pop() if places[word] else (0, 0) for word in hashes.tolist()], int).reshape(
         -1, 2

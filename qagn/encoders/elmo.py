@@ -31,7 +31,7 @@ class ElmoTokenizer:
     prefix, suffix = (np.array([_character_ids([code])]) for code in (_SENTENCE_START, _SENTENCE_END))
 
     def split(self, text: str) -> tuple[Array, Array]:
-        spans = _core.tokens([text])[1]
+        spans = _core.tokens([text]).spans
         return self.ids_of([text[start:end] for start, end in spans.tolist()]), spans
 
     @staticmethod

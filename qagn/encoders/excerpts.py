@@ -16,7 +16,6 @@ from qagn.records.record import Record
 END = 1  # the hash of the token that closes every context, question and answer; 0 is padding
 FEATURES = 14
 _MOST_QUESTION_TOKENS, _MOST_SENTENCE_TOKENS = 64, 64
-_STEM, _SENTENCE, _CONTENT, _CAPITAL, _PUNCTUATION = range(5)
 
 
 class Text(NamedTuple):
@@ -24,7 +23,11 @@ class Text(NamedTuple):
 
     hashes: Array  # the word's, then its subwords'
     spans: Array  # support, start and end
-    traits: Array
+    stem: Array
+    sentence: Array
+    is_content: Array
+    is_capital: Array
+    is_punctuation: Array
     vectors: Array  # float16; of width 0 without a contextual encoder
 
 
@@ -62,20 +65,22 @@ class Excerpts:
 
     def words_of(self, answers: Sequence[str]) -> Array:
         """[answers, answer tokens + 1]: the hashes of each one's tokens, then END if that fits, then zeros."""
-        hashes, _, lengths, _ = _core.tokens(list(answers))
+        tokens = _core.tokens(list(answers))
+        hashes, lengths = tokens.hashes, tokens.counts
         places = np.arange(self.answer_tokens + 1)
         words = np.append(hashes[:, 0], 0).take(offsets_of(lengths)[:-1, None] + places, mode="clip")
         return np.where(places < lengths[:, None], words, END * (places == lengths[:, None]))
 
     def _split(self, texts: list[str]) -> dict[str, Text]:
-        hashes, spans, lengths, traits = _core.tokens(texts)
+        tokens = _core.tokens(texts)
         encoded = dict(self.contextual.encode(texts)) if self.contextual else {}
-        split, offsets = {}, offsets_of(lengths)
+        split, offsets = {}, offsets_of(tokens.counts)
         for text, start, stop in zip(texts, offsets, offsets[1:], strict=False):
             rows = slice(start, stop)
             vectors = np.zeros((stop - start, self.contextual.width if self.contextual else 0), np.float16)
-            vectors = encoded[text].means(*spans[rows].T) if text in encoded else vectors
-            split[text] = Text(hashes[rows], np.pad(spans[rows], [(0, 0), (1, 0)]), traits[rows], vectors)
+            vectors = encoded[text].means(*tokens.spans[rows].T) if text in encoded else vectors
+            named = {name: getattr(tokens, name)[rows] for name in Text._fields if name != "vectors"}
+            split[text] = Text(**named | {"spans": np.pad(named["spans"], [(0, 0), (1, 0)]), "vectors": vectors})
         return split
 
 
@@ -87,9 +92,7 @@ def _joined(supports: list[Text], like: Text) -> Text:
 
 def _sentences(context: Text) -> Array:
     """Each token's sentence, numbered through the context. A long one counts as several."""
-    new = (np.diff(context.spans[:, 0], prepend=-1) != 0) | (np.diff(context.traits[:, _SENTENCE], prepend=-1) != 0)
-    if not context.traits[:, _CAPITAL].any():  # the builder's sentences start with a capital
-        new[1:] |= np.isin(context.hashes[:-1, 0], _STOPS)
+    new = (np.diff(context.spans[:, 0], prepend=-1) != 0) | (np.diff(context.sentence, prepend=-1) != 0)
     places = np.arange(len(new))
     return ((places - np.maximum.accumulate(places * new)) % _MOST_SENTENCE_TOKENS == 0).cumsum() - 1
 
@@ -101,12 +104,12 @@ def _excerpt(question: Text, context: Text, most_tokens: int) -> tuple[tuple[Tex
     sentence = _sentences(context)
     starts = np.flatnonzero(np.diff(sentence, prepend=-1))
     same_word = context.hashes[:, :1] == question.hashes[:, 0]  # [context, question], as are the next two
-    same_stem = context.traits[:, :1] == question.traits[:, _STEM]
+    same_stem = context.stem[:, None] == question.stem
     similar = _unit(context.vectors) @ _unit(question.vectors).T
 
     # A sentence scores for each question word that it holds or comes near, the more the rarer that word.
     held = np.maximum.reduceat(same_stem, starts)
-    rarity = np.log1p(len(starts) / (held.sum(0) + 1)) * (0.15 + question.traits[:, _CONTENT])
+    rarity = np.log1p(len(starts) / (held.sum(0) + 1)) * (0.15 + question.is_content)
     rarity = rarity / max(rarity.sum(), 1e-9)
     overlap, nearness = held @ rarity, np.maximum.reduceat(similar, starts) @ rarity
     score = overlap + 2 * nearness
@@ -131,7 +134,9 @@ def _excerpt(question: Text, context: Text, most_tokens: int) -> tuple[tuple[Tex
 
 def _features(text: Text, matches: Sequence[Array], extras: list[Array]) -> Array:
     best = [match.max(1, initial=0) for match in matches]
-    features = np.column_stack([text.traits[:, _CONTENT:], best[0], best[1], 2 * best[2], *extras])
+    features = np.column_stack(
+        [text.is_content, text.is_capital, text.is_punctuation, best[0], best[1], 2 * best[2], *extras]
+    )
     return np.pad(features, [(0, 0), (0, FEATURES - features.shape[1])])
 
 
@@ -153,6 +158,3 @@ def _closed(text: Text, features: Array) -> dict[str, Array]:
 def _fingerprint(record: Record) -> int:
     hashes = np.array([_core.name_hash(text) for text in (record.query, *record.supports[:1])])
     return int.from_bytes(hashlib.blake2b(hashes.astype("<i8").tobytes(), digest_size=8).digest(), signed=True)
-
-
-_STOPS = _core.tokens([". ! ?"])[0][:, 0]

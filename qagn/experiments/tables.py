@@ -55,7 +55,7 @@ def data_statistics(stores: dict[str, Path]) -> str:
             if isinstance(record := entry.parse(), Record):
                 counts["candidates"].append(len(record.names))
                 counts["supports"].append(len(record.supports))
-                counts["tokens a support"] += _core.tokens(list(record.supports))[2].tolist()
+                counts["tokens a support"] += _core.tokens(list(record.supports)).counts.tolist()
         label = f"{split} (n = {len(counts['supports']):,})"
         rows += [(label, name, min(n), max(n), f"{fmean(n):.1f}", f"{median(n):g}") for name, n in counts.items() if n]
     return markdown("Table 1: the data", ["Split", "Count", "Min", "Max", "Mean", "Median"], rows)

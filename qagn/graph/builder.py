@@ -56,7 +56,7 @@ def build_batches(
         inputs = [
             (record.query, record.is_question, record.names, record.supports, record.chains) for _, record in places
         ]
-        columns, taken, refused = _core.build(inputs, node_budget, coreference)
+        columns, taken, refused = _core.build(inputs, node_budget, _core.Parts(set(_core.COLUMNS), coreference))
         for index, cause in refused:
             place, record = places[index]
             rest[place] = record.refuse(RecordError("too_large", cause))

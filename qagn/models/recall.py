@@ -14,7 +14,7 @@ class Recall(nn.Module):
     def __init__(self, *, vector_width: int, width: int, dropout: float) -> None:
         super().__init__()
         self.statistics = statistics.AnswerStatistics()
-        self.features = nn.Linear(statistics.FEATURES + _core.NAME_FEATURES + 5, width)
+        self.features = nn.Linear(statistics.FEATURES + len(_core.FEATURES["name_features"]) + 5, width)
         self.name = nn.Linear(vector_width, width, bias=False)
         self.relation = nn.Linear(vector_width, 2 * width, bias=False)
         self.constructed = nn.Parameter(torch.zeros(width))

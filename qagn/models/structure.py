@@ -20,12 +20,16 @@ class Structure(nn.Module):
         self.lead_places = nn.Parameter(torch.zeros(self.lead_length, width))
         self.lead_query = nn.Linear(query_width, width)
         self.lead_name = nn.Linear(vector_width, width, bias=False)
-        self.names = nn.Linear(_core.EVIDENCE_FEATURES + _core.NAME_FEATURES + 6 + width, node_width)
+        self.names = nn.Linear(
+            len(_core.FEATURES["name_evidence"]) + len(_core.FEATURES["name_features"]) + 6 + width, node_width
+        )
         self.name_query = nn.Linear(query_width, node_width, bias=False)
-        self.direct = nn.Linear(_core.EVIDENCE_FEATURES + _core.NAME_FEATURES, 1, bias=False)
+        self.direct = nn.Linear(
+            len(_core.FEATURES["name_evidence"]) + len(_core.FEATURES["name_features"]), 1, bias=False
+        )
         nn.init.zeros_(self.direct.weight)
-        self.nodes = nn.Linear(_core.NODE_FEATURES, width, bias=False)
-        self.supports = nn.Linear(_core.SUPPORT_FEATURES, width)
+        self.nodes = nn.Linear(len(_core.FEATURES["node_features"]), width, bias=False)
+        self.supports = nn.Linear(len(_core.FEATURES["support_features"]), width)
         self.support_query = nn.Linear(query_width, width, bias=False)
         self.support_output = nn.Linear(width, width, bias=False)
         self.contexts = nn.Parameter(torch.zeros(2, CONTEXT_BUCKETS, width))

@@ -71,8 +71,8 @@ class References:
     def _count(self, graph: Graphs, record: Record, answers: list[str]) -> None:
         context = hash(record.supports)
         for answer in answers:
-            hashes, spans, *_ = _core.tokens([answer])
-            for word, (start, end) in zip(hashes[:, 0].tolist(), spans.tolist(), strict=True):
+            tokens = _core.tokens([answer])
+            for word, (start, end) in zip(tokens.hashes[:, 0].tolist(), tokens.spans.tolist(), strict=True):
                 self._spellings.setdefault(word, answer[start:end].lower())
                 self._written.add((context, word))
         if context not in self._contexts:

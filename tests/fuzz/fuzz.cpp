@@ -53,9 +53,9 @@ void build(std::string_view bytes) {
       record.supports.push_back(bytes.substr(begin, end - begin));
   }
   find_paths(record);
-  qagn::Graphs graphs;
+  qagn::Columns graphs;
   try {
-    qagn::append_graph(record, true, graphs);
+    qagn::append_graph(record, graphs);
   } catch (const qagn::LimitError&) {
     return require(graphs.size() == 0);
   }

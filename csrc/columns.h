@@ -2,32 +2,44 @@
 //
 // A column's name starts with its level, and record r owns rows offsets[r] to offsets[r + 1] of that level.
 // Indices count from the start of their own record, so batches can be cut and joined without renumbering.
+//
+// A released column keeps its meaning for good, so that stored models keep their answers. A new feature is a new
+// column.
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "spelling.h"
+#include "structure_features.h"
 
 namespace qagn {
 
-// Raise it whenever any column changes for any input, then retrain the bundled models.
-constexpr int kBuilderVersion = 1;
-
-constexpr int kSupportFeatures = 24, kNodeFeatures = 24, kNameFeatures = 12, kEvidenceFeatures = 32;
 constexpr int kContextWords = 6, kNameKeys = 4, kWordHashes = 1 + kSubwords;
 constexpr int kMostQueryWords = 32, kMostNameWords = 12, kMostLeadWords = 24;
 
-struct Graphs {
+// The work that the builder may leave out.
+struct Parts {
+  bool coreference = true;
+  bool structure = true;  // the structure features, the words around mentions and links, and the lead
+
+  // Those that a model needs, if it reads these columns.
+  static Parts reading(const std::set<std::string>& columns, bool coreference);
+};
+
+struct Columns {
   using Offsets = std::vector<int64_t>;
   using Hashes = std::vector<int64_t>;  // signed, since torch has few unsigned operations
   using Indices = std::vector<int32_t>;
   using Bytes = std::vector<uint8_t>;
 
+  Parts parts;
   Offsets support_offsets{0}, link_offsets{0}, name_offsets{0}, node_offsets{0}, cell_offsets{0}, chain_offsets{0},
       query_offsets{0}, word_offsets{0}, lead_offsets{0};
   Indices record_subject, record_home, record_relation_length;
-  Hashes record_fingerprint;
+  Hashes record_fingerprint, record_question;
   Indices support_parent, support_anchor, support_topic;
   Bytes support_features;
   Hashes support_context;
@@ -44,7 +56,7 @@ struct Graphs {
 
   int64_t size() const { return static_cast<int64_t>(record_subject.size()); }
 
-  // Calls visit(name, values, width) for each column. A width of 0 marks one dimension.
+  // Calls visit(name, values, width) for each column that is made. A width of 0 marks one dimension.
   template <class Visit>
   void for_each_column(Visit&& visit) {
 #define QAGN_COLUMN(name, width) visit(#name, name, width)
@@ -56,24 +68,20 @@ struct Graphs {
     QAGN_COLUMN(chain_offsets, 0);
     QAGN_COLUMN(query_offsets, 0);
     QAGN_COLUMN(word_offsets, 0);
-    QAGN_COLUMN(lead_offsets, 0);
     QAGN_COLUMN(record_subject, 0);
     QAGN_COLUMN(record_home, 0);
     QAGN_COLUMN(record_relation_length, 0);
     QAGN_COLUMN(record_fingerprint, 0);
+    QAGN_COLUMN(record_question, 0);
     QAGN_COLUMN(support_parent, 0);
     QAGN_COLUMN(support_anchor, 2);
     QAGN_COLUMN(support_topic, 2);
-    QAGN_COLUMN(support_features, kSupportFeatures);
-    QAGN_COLUMN(support_context, kContextWords);
     QAGN_COLUMN(link_source, 0);
     QAGN_COLUMN(link_target, 0);
     QAGN_COLUMN(link_strength, 0);
     QAGN_COLUMN(name_entity, 0);
     QAGN_COLUMN(name_length, 0);
     QAGN_COLUMN(name_leads, 0);
-    QAGN_COLUMN(name_features, kNameFeatures);
-    QAGN_COLUMN(name_evidence, kEvidenceFeatures);
     QAGN_COLUMN(name_keys, kNameKeys);
     QAGN_COLUMN(node_document, 0);
     QAGN_COLUMN(node_entity, 0);
@@ -83,14 +91,21 @@ struct Graphs {
     QAGN_COLUMN(node_start, 0);
     QAGN_COLUMN(node_end, 0);
     QAGN_COLUMN(node_exact, 0);
-    QAGN_COLUMN(node_features, kNodeFeatures);
-    QAGN_COLUMN(node_context, kContextWords);
     QAGN_COLUMN(cell_document, 0);
     QAGN_COLUMN(cell_entity, 0);
     QAGN_COLUMN(chain_size, 0);
     QAGN_COLUMN(query_hashes, kWordHashes);
     QAGN_COLUMN(word_hashes, kWordHashes);
-    QAGN_COLUMN(lead_hashes, kWordHashes);
+    if (parts.structure) {
+      QAGN_COLUMN(support_features, sizeof(SupportFeatures));
+      QAGN_COLUMN(support_context, kContextWords);
+      QAGN_COLUMN(name_features, sizeof(NameFeatures));
+      QAGN_COLUMN(name_evidence, sizeof(EvidenceFeatures));
+      QAGN_COLUMN(node_features, sizeof(NodeFeatures));
+      QAGN_COLUMN(node_context, kContextWords);
+      QAGN_COLUMN(lead_offsets, 0);
+      QAGN_COLUMN(lead_hashes, kWordHashes);
+    }
 #undef QAGN_COLUMN
   }
 };
