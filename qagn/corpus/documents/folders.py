@@ -1,10 +1,16 @@
 """The files in a folder of documents."""
 
 import os
+import re
 from pathlib import Path
 
 from qagn.corpus.documents.passages import Skipped
 from qagn.records.files import display_name
+
+# What git, macOS, Windows, Word and Spark leave about, which nobody would miss.
+_LITTER = re.compile(r"\.git\w*|\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*|\.~lock\..*|_SUCCESS|\..*\.crc")
+# Sphinx keeps a second copy of each page in _sources, and Spark its unfinished output in _temporary.
+_TOOL_FOLDERS = ("_sources", "_static", "_temporary", "_delta_log", "node_modules", "__pycache__")
 
 
 def list_files(folder: Path, skipped: Skipped) -> list[Path]:
@@ -25,7 +31,13 @@ def list_files(folder: Path, skipped: Skipped) -> list[Path]:
                 skipped(f"{display_name(path)}: is a link to {display_name(first)}, which is read already")
             elif path.is_dir():
                 for entry in sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True):
-                    if not _is_hidden(entry.name):
+                    if _LITTER.fullmatch(entry.name):
+                        continue
+                    if entry.name.startswith("."):
+                        skipped(f"{display_name(entry)}: is hidden")
+                    elif entry.name in _TOOL_FOLDERS:
+                        skipped(f"{display_name(entry)}: holds a tool's own files")
+                    else:
                         (links if entry.is_symlink() else waiting).append(path / entry.name)
             elif path.is_file():
                 files.append(path)
@@ -35,8 +47,3 @@ def list_files(folder: Path, skipped: Skipped) -> list[Path]:
             cause = "is a link that leads nowhere" if os.path.islink(path) and not os.path.exists(path) else None
             skipped(f"{display_name(path)}: {cause or error.strerror}")
     return sorted(files)
-
-
-def _is_hidden(name: str) -> bool:
-    """With Word's lock files, what macOS adds to a zip archive, and Spark's unfinished output."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "_temporary", "_SUCCESS", "_delta_log")

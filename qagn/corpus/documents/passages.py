@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 
 import msgspec
-import numpy as np
 
 from qagn import _core
 
@@ -60,8 +59,7 @@ def _paragraph_starts(text: str) -> list[int]:
 
 
 def _sentence_starts(text: str) -> list[int]:
-    _, spans, _, traits = _core.tokens([text])
-    return spans[np.flatnonzero(np.diff(traits[:, 1])) + 1, 0].tolist()
+    return [start for start, _ in _core.sentences(text)]
 
 
 def _line_starts(text: str) -> list[int]:
