@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "adjacency.h"
+#include "articles.h"
 #include "builder.h"
 #include "concepts.h"
 #include "coreference.h"
@@ -290,6 +291,7 @@ PYBIND11_MODULE(_core, module) {
       .def_readonly("is_punctuation", &TokenTable::is_punctuation);
   module.def("tokens", &tokens);
   module.def("sentences", &sentences);
+  module.def("split_articles", [](const py::str& text) { return split_articles(view(text)); });
   module.def("name_hash", &name_hash);
   module.def("references", &references);
   module.def("names", &names);

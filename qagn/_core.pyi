@@ -62,6 +62,9 @@ def tokens(texts: list[str], /) -> Tokens: ...
 def sentences(text: str, /) -> list[tuple[int, int]]:
     """The start and end of each."""
 
+def split_articles(text: str, /) -> list[str]:
+    """The documents that were joined into this text, as far as their openings show."""
+
 def name_hash(text: str, /) -> int:
     """Equal for names that differ only in case, accents or spacing."""
 

@@ -58,7 +58,7 @@ def write(tmp_path):
 
     def write(name, content):
         content = generated.jsonl(content) if isinstance(content, list) else content
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return tmp_path / name
 

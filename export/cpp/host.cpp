@@ -173,7 +173,7 @@ Answers Host::answer(const std::vector<Piece>& records, int top_k, const std::st
       if (!file.empty()) rows[i].update({{"file", file}, {"line", records[i].line}});
       rows[i].update({{"code", question.code}, {"error", question.cause}});
     }
-    answers.rows.push_back(rows[i].dump(-1, ' ', false, Json::error_handler_t::replace));
+    answers.rows.push_back(dump_json(rows[i]));
   }
   return answers;
 }

@@ -1,21 +1,19 @@
 // A JSON record, checked by the rules and with the error codes of docs/records.md.
 #pragma once
 
-#include <deque>
-#include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
 
+#include "json.h"
 #include "passage.h"
 #include "splitter.h"
 
 namespace qagn {
 
-using Json = nlohmann::ordered_json;
-
 class Question {
  public:
   explicit Question(const Piece& piece);
-  Question(const Question&) = delete;  // `record` views the fields
+  Question(const Question&) = delete;  // `record` views the members
 
   void refuse(std::string error_code, std::string error_cause);
   bool refused() const { return !code.empty(); }
@@ -28,10 +26,10 @@ class Question {
  private:
   void parse(const Piece& piece);
   void read_query();
-  void read_texts(const char* field, bool numbers_too, std::vector<std::string_view>& texts);
+  void read_candidates();
 
   Json fields_;
-  std::deque<std::string> spelled_numbers_;
+  std::vector<std::string> names_, supports_;
 };
 
 }  // namespace qagn

@@ -61,6 +61,8 @@ def main(only: str | None = None) -> NoReturn:
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "128")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup ignores it
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     status = FAILED
     try:
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -18,7 +18,9 @@ class Fact(NamedTuple):
 
 def read_facts(path: StrPath) -> list[Fact]:
     """The distinct facts, in file order."""
-    return list(dict.fromkeys(_facts(path)))
+    if not (facts := list(dict.fromkeys(_facts(path)))):
+        raise InputError(f"{display_name(path)}: the table has a header but no facts")
+    return facts
 
 
 @functools.lru_cache(4096)

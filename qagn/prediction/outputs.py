@@ -6,7 +6,6 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
@@ -14,7 +13,7 @@ import msgspec
 from qagn.errors import InputError, QagnError
 from qagn.prediction.tally import Tally
 from qagn.records.atomic import writing
-from qagn.records.entries import ENCODER, Entry
+from qagn.records.entries import ENCODER, Entry, id_text
 from qagn.records.files import StrPath, display_name
 from qagn.records.formats import compressing, is_gzip_name
 from qagn.records.parquet import write_parquet
@@ -61,13 +60,13 @@ def stream_output(path: StrPath | None, form: str, kept: list[str]) -> Iterator[
         if _is_plain(name, form):
             yield Output(stream, name)
             return
-        with tempfile.TemporaryDirectory() as folder:
-            rows, result = Path(folder, "rows"), Path(folder, "result")
-            with rows.open("wb") as file:
-                yield Output(file, rows)
+        # Files with no name, of which a killed job leaves nothing.
+        with tempfile.TemporaryFile() as rows, tempfile.TemporaryFile() as result:
+            yield Output(rows, tempfile.gettempdir())
+            rows.seek(0)
             _convert(rows, form, kept, result, is_gzip_name(name))
-            with result.open("rb") as converted:
-                shutil.copyfileobj(converted, stream)
+            result.seek(0)
+            shutil.copyfileobj(result, stream)
 
 
 @contextlib.contextmanager
@@ -93,7 +92,8 @@ def file_output(
                     error.add_note(f"{output.written.tally.records:,} rows are kept in {display_name(rows)}")
                 raise
         if not _is_plain(path, form):
-            _convert(rows, form, kept, workspace.file("result"), is_gzip_name(path))
+            with rows.open("rb") as lines, workspace.file("result").open("wb") as result:
+                _convert(lines, form, kept, result, is_gzip_name(path))
         workspace.finish(rows if _is_plain(path, form) else workspace.file("result"))
 
 
@@ -102,8 +102,8 @@ def _is_plain(path: StrPath, form: str) -> bool:
     return form == "jsonl" and not is_gzip_name(path)
 
 
-def _convert(rows: Path, form: str, kept: list[str], result: Path, gzipped: bool) -> None:
-    with rows.open("rb") as lines, result.open("wb") as plain, compressing(plain) if gzipped else plain as file:
+def _convert(lines: BinaryIO, form: str, kept: list[str], result: BinaryIO, gzipped: bool) -> None:
+    with compressing(result) if gzipped else contextlib.nullcontext(result) as file:
         decoded = (Entry(line, number, 0, "").decode() for number, line in enumerate(lines, 1))
         if form == "parquet":
             write_parquet(decoded, kept, file)
@@ -126,16 +126,18 @@ def _write_wikihop(rows: Iterator[dict[str, Any]], file: BinaryIO) -> None:
 
 class UniqueIds:
     def __init__(self) -> None:
-        self._seen: set[str] = set()
+        self._seen: dict[str, bool] = {}  # whether each id was a string
 
     def __len__(self) -> int:
         return len(self._seen)
 
     def add(self, record_id: Any, place: str) -> str:
         """The id as a JSON key."""
-        key = str(record_id)
+        key = id_text(record_id)
         if record_id is None or key in self._seen:
             cause = 'the record has no "id"' if record_id is None else f"the id {key!r} is repeated"
+            if record_id is not None and self._seen[key] != isinstance(record_id, str):
+                cause = f'the ids {key} and "{key}" would be one key'
             raise InputError(f"{place}: {cause}; --format wikihop needs a distinct id on every record")
-        self._seen.add(key)
+        self._seen[key] = isinstance(record_id, str)
         return key

@@ -3,11 +3,17 @@
 import contextlib
 import os
 import shutil
+import stat
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import filelock
+
 from qagn.errors import OutputError
 from qagn.records.files import StrPath, display_name, split_set
+
+_DRAFT_SUFFIX, _DRAFT, _LOCK = ".qagn-draft", "draft", "lock"
 
 
 def publish(draft: Path, path: Path) -> None:
@@ -38,19 +44,40 @@ def writing(path: StrPath) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
-    """A path to write to, which becomes `path` if the block ends well."""
+    """An empty file to write to, which becomes `path` if the block ends well. Until then only its owner can read it."""
     with writing(path):
         if is_stream(path):
             yield Path(path)
             return
         target = Path(path).resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+        _remove_abandoned_drafts(target.parent)
+        folder = Path(tempfile.mkdtemp(_DRAFT_SUFFIX, ".", target.parent))
         try:
-            draft.unlink(missing_ok=True)  # from a killed process that had the same id
-            yield draft
-            publish(draft, target)
+            with filelock.FileLock(folder / _LOCK):
+                draft = folder / _DRAFT
+                draft.touch()
+                usual_mode = draft.stat().st_mode  # under the umask, which a thread can't safely read
+                _set_mode(draft, 0o600)
+                yield draft
+                _set_mode(draft, usual_mode)
+                publish(draft, target)
         finally:
-            draft.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """Those of killed processes. A draft is made only once its lock is held, so a free lock means a dead owner."""
+    for folder in parent.glob(f".*{_DRAFT_SUFFIX}"):
+        with contextlib.suppress(OSError):  # it is another user's, or still being written
+            if not folder.is_symlink() and (folder / _DRAFT).exists():
+                with filelock.FileLock(folder / _LOCK, timeout=0):
+                    (folder / _DRAFT).unlink(missing_ok=True)
+                shutil.rmtree(folder)
+
+
+def _set_mode(file: Path, mode: int) -> None:
+    with contextlib.suppress(OSError):  # some network and removable drives have no permissions
+        file.chmod(stat.S_IMODE(mode))
 
 
 def check_output(output: StrPath, inputs: Iterable[StrPath]) -> None:

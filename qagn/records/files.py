@@ -5,7 +5,7 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import cast
 
@@ -48,11 +48,33 @@ def file_states(paths: Iterable[StrPath]) -> list[tuple[str, int, int, int]] | N
     for path, _ in map(split_set, paths):
         if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path)):
             return None
-        for file in sorted(Path(path).rglob("*")) if os.path.isdir(path) else [Path(path)]:
+        for file in files_under(Path(path), strict=False) if os.path.isdir(path) else [Path(path)]:
             if file.is_file():
                 status = file.stat()
                 states.append((display_name(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return states
+
+
+def files_under(folder: Path, hidden: Callable[[str], bool] = lambda _: False, *, strict: bool = True) -> list[Path]:
+    """Sorted. Links are followed, and a folder that several lead to is listed once.
+
+    If `strict`, a folder that can't be listed is an InputError.
+    """
+
+    def unlistable(error: OSError) -> None:
+        if strict:
+            raise InputError(f"{display_name(error.filename)}: {error.strerror}")
+
+    files, visited = [], set()
+    for parent, folders, names in os.walk(folder, onerror=unlistable, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        # A link comes last, so that `latest -> day=3` doesn't hide the partition's own name.
+        folders[:] = sorted((n for n in folders if not hidden(n)), key=lambda n: (Path(parent, n).is_symlink(), n))
+        files += [Path(parent, name) for name in names if not hidden(name)]
+    return sorted(files)
 
 
 def open_bytes(path: StrPath) -> io.BufferedReader:

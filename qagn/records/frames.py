@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
+from qagn.records.arrow import arrow_rows
+
 _ROWS_AT_ONCE = 4096
 
 
@@ -49,7 +51,7 @@ def _arrow_rows(table: Any) -> Iterator[dict[str, Any]]:
     batches = table.to_batches() if hasattr(table, "to_batches") else [table] if hasattr(table, "slice") else table
     for batch in batches:
         for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
-            yield from batch.slice(start, _ROWS_AT_ONCE).to_pylist()
+            yield from (row for row, _ in arrow_rows(batch.slice(start, _ROWS_AT_ONCE)))
 
 
 def _plain(value: Any) -> Any:

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from qagn.errors import InputError, import_extra
-from qagn.records.entries import ENCODER, Entry
+from qagn.records.arrow import arrow_rows
+from qagn.records.entries import ENCODER, Entry, id_text
+from qagn.records.files import open_bytes
+from qagn.records.folders import partition_columns
 
 _ROWS_READ, _ROWS_WRITTEN = 96, 16_384
 
@@ -15,15 +18,20 @@ _ROWS_READ, _ROWS_WRITTEN = 96, 16_384
 def read_parquet(path: Path, name: str, scale: float) -> Iterator[list[Entry]]:
     """An entry's line is its row, counted from 1."""
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
-    rows = itertools.count(1)
+    lines, partition = itertools.count(1), partition_columns(path)
     try:
-        with path.open("rb") as file:
-            for batch in parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False).iter_batches(
-                math.ceil(_ROWS_READ * scale)
-            ):
-                yield [Entry(fields, next(rows), 0, name) for fields in batch.to_pylist()]
+        with open_bytes(path) as file:
+            table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            for batch in table.iter_batches(math.ceil(_ROWS_READ * scale)):
+                yield [Entry(content, next(lines), 0, name) for content in _contents(batch, partition)]
     except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{name}: the Parquet file is cut off or damaged ({error})") from error
+
+
+def _contents(batch: Any, partition: dict[str, Any]) -> Iterator[dict[str, Any] | bytes]:
+    """A row with bytes that aren't UTF-8 comes as JSON that holds them, to be refused as such a line would be."""
+    for row, is_text in arrow_rows(batch):
+        yield partition | row if is_text else ENCODER.encode(partition | row)
 
 
 def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: BinaryIO) -> None:
@@ -61,4 +69,4 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: Bin
 
 
 def _text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else ENCODER.encode(value).decode()
+    return None if value is None else id_text(value)

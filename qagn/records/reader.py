@@ -12,6 +12,7 @@ from qagn import _core
 from qagn.errors import InputError, RecordError
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath, decompressed, display_name, open_bytes, starts_with
+from qagn.records.folders import PARQUET_MAGIC, parquet_files
 from qagn.records.narrativeqa import is_narrativeqa, read_narrativeqa
 from qagn.records.parquet import read_parquet
 from qagn.records.record import Record, Refusal
@@ -31,7 +32,7 @@ def read_chunks(path: StrPath, scale: float = 1) -> Iterator[list[Entry]]:
 
     An empty chunk says that the next read may wait, so that work on a slow pipe's records isn't held back.
     """
-    if os.path.isdir(path) or starts_with(path, b"PAR1"):
+    if os.path.isdir(path) or starts_with(path, PARQUET_MAGIC):
         for file in parquet_files(Path(path)):
             yield from read_parquet(file, display_name(file), scale)
         return
@@ -75,16 +76,6 @@ def read_objects(path: StrPath) -> Iterator[tuple[dict[str, Any], str]]:
         if not isinstance(value, dict):
             raise InputError(f"{place}: expected a JSON object")
         yield value, place
-
-
-def parquet_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    # Spark and Hive keep their unfinished files under names that start with "_" or ".".
-    files = [f for f in path.rglob("*.parquet") if not any(part[0] in "._" for part in f.relative_to(path).parts)]
-    if not files:
-        raise InputError(f"{display_name(path)}: is a folder with no .parquet file; name the files to read")
-    return sorted(file for file in files if file.is_file())
 
 
 def _read_json(path: StrPath) -> Iterator[Entry | None]:

@@ -1,10 +1,12 @@
 """CSV and TSV, as programs and spreadsheets save them."""
 
+import collections
 import contextlib
 import csv
 import io
 import itertools
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from qagn.errors import InputError
@@ -12,6 +14,8 @@ from qagn.records.files import StrPath, decompressed, display_name, open_bytes
 
 _DELIMITERS = "\t,;|"
 _LINES_ABOVE_HEADER = 20
+_MOST_LINES_IN_A_CELL = 1000
+_ENDS_IN_QUOTES = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t][^\t]*+|)\t)*+"(?:[^"]|"")*+')
 
 
 @contextlib.contextmanager
@@ -28,11 +32,14 @@ def read_table(path: StrPath, columns: Sequence[str]) -> Iterator[tuple[int, lis
     """Each row's line, and its cells in these columns. The header names them, and so shows what separates them."""
     name = display_name(path)
     with open_text(path) as lines:
-        header_line, delimiter, header = _find_header(lines, columns, name)
+        head = list(itertools.islice(lines, 2 * _LINES_ABOVE_HEADER))  # a wrapped heading spans lines
+        above, delimiter, header = _find_header(head, columns, name)
         places = [header.index(column) for column in columns]
-        for number, cells in _rows(lines, delimiter, header_line, name):
+        if repeated := [column for column in columns if header.count(column) > 1]:
+            raise InputError(f"{name}:{above + 1}: the header names two columns {repeated[0]}; rename one")
+        for number, cells in _rows(itertools.chain(head[above:], lines), delimiter, len(header), above, name):
             if cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header:
-                continue
+                continue  # the header, or its repeat where files were joined
             if any(cells[len(header) :]):
                 cause = f'more cells than the header has; quote a cell that holds "{delimiter}"'
                 raise InputError(f"{name}:{number}: {cause}")
@@ -43,37 +50,67 @@ def rows_of(lines: Iterator[str], name: str) -> Iterator[tuple[int, list[str]]]:
     """The rows of a table that may have no header. Its first line shows what separates the cells."""
     blank, first = next(((number, line) for number, line in enumerate(lines) if line.strip()), (0, ""))
     delimiter = next((delimiter for delimiter in _DELIMITERS if first.count(delimiter) >= 2), "\t")
-    return _rows(itertools.chain([first], lines), delimiter, blank, name)
+    return _rows(itertools.chain([first], lines), delimiter, first.count(delimiter) + 1, blank, name)
 
 
-def _find_header(lines: Iterator[str], columns: Sequence[str], name: str) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(itertools.islice(lines, _LINES_ABOVE_HEADER), 1):
-        for delimiter in _DELIMITERS:
-            header = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
-            if set(columns) <= set(header):
-                return number, delimiter, header
+def _find_header(head: list[str], columns: Sequence[str], name: str) -> tuple[int, str, list[str]]:
+    """How many lines lie above it, its delimiter and its cells."""
+    for above, delimiter in itertools.product(range(_LINES_ABOVE_HEADER), _DELIMITERS):
+        with contextlib.suppress(InputError, StopIteration):  # a title needn't be valid CSV
+            line, cells = next(_rows(iter(head[above:]), delimiter, len(columns), above, name))
+            if set(columns) <= set(header := [cell.lower() for cell in cells]):
+                return line - 1, delimiter, header
     raise InputError(f"{name}:1: no header that names the columns {', '.join(columns[:-1])} and {columns[-1]}")
 
 
-def _rows(lines: Iterator[str], delimiter: str, lines_before: int, name: str) -> Iterator[tuple[int, list[str]]]:
-    """Those that aren't blank, with their cells' spaces tidied."""
-    for number, cells in _tab_rows(lines) if delimiter == "\t" else _csv_rows(lines, delimiter, lines_before, name):
+def _rows(
+    lines: Iterator[str], delimiter: str, width: int, lines_before: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Those that aren't blank, with the line on which each starts, and their cells' spaces tidied."""
+    rows = _tab_rows(lines, width) if delimiter == "\t" else _csv_rows(lines, delimiter, lines_before, name)
+    for number, cells in rows:
         if any(cells := [" ".join(cell.split()) for cell in cells]):
             yield lines_before + number, cells
 
 
-def _tab_rows(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+def _tab_rows(lines: Iterator[str], width: int) -> Iterator[tuple[int, list[str]]]:
     """Spreadsheets quote cells in TSV, but programs don't: "Weird Al" Yankovic."""
-    for number, line in enumerate(lines, 1):
-        try:
-            yield number, next(csv.reader([line], delimiter="\t", strict=True)) if '"' in line else line.split("\t")
-        except csv.Error:
-            yield number, line.split("\t")
+    ahead: collections.deque[str] = collections.deque()
+    number = 1
+    while line := ahead.popleft() if ahead else next(lines, ""):
+        row, cells = [line], None
+        if '"' in line and _ENDS_IN_QUOTES.fullmatch(line):
+            ahead.extend(itertools.islice(lines, max(0, _MOST_LINES_IN_A_CELL - len(ahead))))
+            row = _wrapped_row(line, ahead, width)
+            for _ in row[1:]:
+                ahead.popleft()
+        if '"' in line:
+            with contextlib.suppress(csv.Error):
+                cells = next(csv.reader(row, delimiter="\t", strict=True))
+        yield number, cells or line.split("\t")
+        number += len(row)
+
+
+def _wrapped_row(first: str, following: Iterable[str], width: int) -> list[str]:
+    """The lines of a row whose first ends inside quotes: that alone, if the quote is only part of a name."""
+    reader = csv.reader(itertools.chain([first], following), delimiter="\t", strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return [first]
+    row = [first, *itertools.islice(following, reader.line_num - 1)]
+    # Two stray quotes, as in the titles "Heroes and 12", would enclose tabs, and stand in lines that are whole rows.
+    whole_rows = all(line.count("\t") + 1 >= width for line in (first, row[-1]))
+    encloses_tabs = any("\t" in cell for cell in cells)
+    return [first] if encloses_tabs and (whole_rows or len(cells) != width) else row
 
 
 def _csv_rows(lines: Iterator[str], delimiter: str, lines_before: int, name: str) -> Iterator[tuple[int, list[str]]]:
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
-        yield from ((rows.line_num, cells) for cells in rows)
+        for cells in rows:
+            yield start, cells
+            start = rows.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{name}:{lines_before + rows.line_num}: not valid CSV: {error}") from error
+        cause = "a quote opens a cell and is never closed" if "end of data" in str(error) else error
+        raise InputError(f"{name}:{lines_before + start}: not valid CSV: {cause}") from error

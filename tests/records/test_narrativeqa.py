@@ -23,4 +23,5 @@ def test_missing_summaries_are_named(write):
 def test_training_never_mixes_the_sets_and_no_output_replaces_the_file(cli, write):
     write("qaps.csv", QUESTIONS), write("summaries.csv", SUMMARIES)
     assert "'qaps.csv#train'" in cli("train", "qaps.csv", "--valid", "qaps.csv#valid", "-o", "model", status=2).err
-    assert "also an input" in cli("build", "qaps.csv#valid", "-o", "qaps.csv", status=2).err
+    (cli.folder / "qaps.csv").rename(cli.folder / "qaps")
+    assert "also an input" in cli("build", "qaps#valid", "-o", "qaps", status=2).err
