@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import Any
 
 from qagn.errors import MissingExtraError
-from qagn.evaluation.intervals import mean_interval, wilson_interval
+from qagn.evaluation.intervals import wilson_interval
 from qagn.evaluation.outcomes import Outcome, Pairing
-from qagn.evaluation.text import exact_match, f1, overlap_scores
+from qagn.evaluation.text import exact_match, f1, overlap_scores, score_interval
 from qagn.records.files import StrPath
 
 THRESHOLDS = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.0)
@@ -24,7 +24,7 @@ def evaluate(predictions: StrPath, gold: StrPath) -> dict[str, Any]:
     if written := [outcome for outcome in outcomes if outcome.written is not None]:
         try:
             overlap = overlap_scores([outcome.written or "" for outcome in written], [o.gold for o in written])
-            warnings += ["METEOR needs Java"] if overlap["meteor"] is None else []
+            warnings += [overlap.pop("no_meteor")] if "no_meteor" in overlap else []
         except MissingExtraError as error:
             overlap, warnings = None, [*warnings, f"no BLEU, METEOR, ROUGE-L or CIDEr: {error}"]
         scores["overlap"] = overlap
@@ -67,7 +67,7 @@ def _text(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         return {}
     matches, overlaps = sum(exact_match(*pair) for pair in written), [f1(*pair) for pair in written]
     scores = {"exact_match": matches / len(written), "exact_match_interval": wilson_interval(matches, len(written))}
-    return {"text": {"count": len(written), **scores, "f1": fmean(overlaps), "f1_interval": mean_interval(overlaps)}}
+    return {"text": {"count": len(written), **scores, "f1": fmean(overlaps), "f1_interval": score_interval(overlaps)}}
 
 
 def _top(outcomes: Sequence[Outcome], k: int) -> float | None:

@@ -1,18 +1,17 @@
 """Pairs each gold question with its prediction."""
 
 import math
-import unicodedata
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qagn import _core
 from qagn.errors import InputError, RecordError
+from qagn.evaluation.predictions import Predictions, answer_key
 from qagn.graph.source import open_entries
 from qagn.records.files import StrPath, display_name, require_readable
-from qagn.records.reader import read_objects
-from qagn.records.record import Record, Refusal, as_text
+from qagn.records.record import Record, Refusal
+from qagn.records.values import as_text
 
 _LEAST_PROBABILITY = 1e-9
 
@@ -31,32 +30,13 @@ class Outcome:
     written: str | None = None  # the answer, or "", where the question offers no candidates
 
 
-def normalise(answer: Any) -> str:
-    return " ".join(unicodedata.normalize("NFKC", as_text(answer)).casefold().split())
-
-
-def read_predictions(path: StrPath) -> Iterator[dict[str, Any]]:
-    """Rows, from a file of rows or from the leaderboard's {id: answer}."""
-    for value, place in read_objects(path):
-        if "id" in value and ("answer" in value or "error" in value):
-            if "supports" in value and "ranking" not in value and "error" not in value:
-                raise InputError(f"{place}: this is a question, not a prediction; the predictions come first")
-            yield value
-        elif all(not isinstance(answer, list | dict) for answer in value.values()):
-            yield from ({"id": key, "answer": answer} for key, answer in value.items())
-        else:
-            raise InputError(f"{place}: not a prediction; expected qagn-predict's rows, or one {{id: answer}} object")
-
-
 class Pairing:
-    """Iterates over each gold record with its row. Records that share an id, or have none, pair up in order."""
+    """Iterates over each gold record with its row."""
 
     def __init__(self, predictions: StrPath, gold: StrPath, *, need_answers: bool = True) -> None:
         require_readable([predictions, gold])
         self._gold, self._names = gold, (display_name(predictions), display_name(gold))
-        self._rows: dict[str | None, deque[dict[str, Any]]] = defaultdict(deque)
-        for row in read_predictions(predictions):
-            self._rows[_key(row["id"])].append(row)
+        self._predictions = Predictions(predictions)
         self._doubts: Counter[str] = Counter()
         self._need_answers, self.has_answers = need_answers, False
 
@@ -64,7 +44,7 @@ class Pairing:
         paired = 0
         for entry in open_entries([self._gold]):
             record = entry.parse()
-            row = rows.popleft() if (rows := self._rows.get(_key(record.id))) else None
+            row = self._predictions.take(record)
             answers = _answers(record)
             paired += row is not None
             self.has_answers |= bool(answers)
@@ -84,8 +64,10 @@ class Pairing:
                 f"{self._names[0]}: no id in it is in {self._names[1]}; these predictions are for another file"
             )
         self._doubts["predictions have an id that the gold file lacks or has fewer of: are they for another file?"] = (
-            sum(map(len, self._rows.values()))
+            self._predictions.left
         )
+        by_order = "records share an id or have none, and are paired with the rows by order alone"
+        self._doubts[by_order] = self._predictions.taken_by_order
 
     @property
     def warnings(self) -> list[str]:
@@ -101,11 +83,11 @@ class Pairing:
                 f"questions have {'no prediction' if row is None else 'an error row'}, and count as wrong"
             ] += 1
             return Outcome(relation, tuple(answers))
-        given, gold = normalise(row["answer"]), set(map(normalise, answers))
-        if record.names and given not in map(normalise, record.names):
+        given, gold = answer_key(row["answer"]), set(map(answer_key, answers))
+        if record.names and given not in map(answer_key, record.names):
             self._doubts["answers are not among their question's candidates: are they for another file?"] += 1
         try:
-            ranking = [(entry["candidate"], float(entry["probability"])) for entry in row.get("ranking") or ()]
+            ranking = [(entry["candidate"], _probability(entry["probability"])) for entry in row.get("ranking") or ()]
         except (TypeError, KeyError, ValueError):
             raise InputError(
                 f'{self._names[0]}: the "ranking" of {row["id"]!r} is not as qagn-predict writes it'
@@ -113,7 +95,7 @@ class Pairing:
         seen = row.get("seen_in_training") is True
         if not ranking:
             return Outcome(relation, tuple(answers), given in gold, True, None, seen=seen)
-        rank = next((place for place, (name, _) in enumerate(ranking, 1) if normalise(name) in gold), math.inf)
+        rank = next((place for place, (name, _) in enumerate(ranking, 1) if answer_key(name) in gold), math.inf)
         unlisted = len(record.names) - len(ranking)
         ranks_known = len(ranking) if unlisted > 0 else math.inf
         return Outcome(
@@ -136,8 +118,10 @@ def _relation(record: Record) -> str:
     return kind if isinstance(kind := record.fields.get("type"), str) else "(question)"
 
 
-def _key(record_id: Any) -> str | None:
-    return None if record_id is None else str(record_id)
+def _probability(value: Any) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError(value)
+    return float(value)
 
 
 def _answers(record: Record | Refusal) -> list[str]:
@@ -149,8 +133,8 @@ def _answers(record: Record | Refusal) -> list[str]:
 
 def _nll(ranking: list[tuple[Any, float]], answers: list[str], unlisted: int) -> float:
     """An answer below the end of the ranking gets an even share of the probability that is left."""
-    hashes = set(map(_core.name_hash, answers))
-    probability = sum(p for name, p in ranking if _core.name_hash(as_text(name)) in hashes)
+    hashes = set(map(answer_key, answers))
+    probability = sum(p for name, p in ranking if answer_key(name) in hashes)
     if not probability and unlisted > 0:
         probability = (1 - sum(p for _, p in ranking)) / unlisted
     return -math.log(max(probability, _LEAST_PROBABILITY))

@@ -4,15 +4,16 @@ import collections
 import contextlib
 import io
 import re
-import shutil
 import string
 from collections.abc import Sequence
 from typing import Any
 
-from qagn.errors import import_extra
+from qagn.errors import MissingExtraError, import_extra
 from qagn.evaluation.intervals import mean_interval
+from qagn.evaluation.meteor import meteor_score
 
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
+_MOST_CIDER = 10
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -35,6 +36,12 @@ def f1(answer: str, references: Sequence[str]) -> float:
     return best
 
 
+def score_interval(scores: Sequence[float], most: float = 1) -> tuple[float, float]:
+    """Of the mean of scores that lie between 0 and `most`."""
+    low, high = mean_interval(scores)
+    return max(low, 0.0), min(high, most)
+
+
 def lowered(answer: str) -> str:
     """Words are what spaces part, so punctuation counts as it does in the papers only where the text is tokenised."""
     return " ".join(answer.lower().rstrip(". ").split())
@@ -43,7 +50,7 @@ def lowered(answer: str) -> str:
 def overlap_scores(
     answers: Sequence[str], references: Sequence[Sequence[str]], *, meteor: bool = True
 ) -> dict[str, Any]:
-    """pycocoevalcap's scores, as fractions. METEOR is None without Java."""
+    """pycocoevalcap's scores, as fractions. Without a working Java, METEOR is None and `no_meteor` says why."""
     given = {index: [lowered(answer)] for index, answer in enumerate(answers)}
     gold = {index: [lowered(r).replace("|||", "") for r in each] or ["-"] for index, each in enumerate(references)}
 
@@ -53,11 +60,11 @@ def overlap_scores(
             return scorer.compute_score(gold, given)
 
     bleu, rouge, cider = score("Bleu")[0], score("Rouge")[1].tolist(), score("Cider")[1].tolist()
-    scores = {
-        "bleu1": bleu[0],
-        "bleu4": bleu[3],
-        "meteor": score("Meteor")[0] if meteor and shutil.which("java") else None,
-    }
-    for name, values in (("rouge_l", rouge), ("cider", cider)):
-        scores |= {name: sum(values) / len(values), f"{name}_interval": mean_interval(values)}
+    scores = {"bleu1": bleu[0], "bleu4": bleu[3], "meteor": None}
+    try:
+        scores["meteor"] = meteor_score(gold, given) if meteor else None
+    except MissingExtraError as error:
+        scores["no_meteor"] = str(error)
+    for name, values, most in (("rouge_l", rouge, 1), ("cider", cider, _MOST_CIDER)):
+        scores |= {name: sum(values) / len(values), f"{name}_interval": score_interval(values, most)}
     return scores
