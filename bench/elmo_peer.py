@@ -14,7 +14,7 @@ import torch
 from allennlp.modules.elmo import _ElmoBiLm, batch_to_ids
 
 from qagn.encoders.elmo import ElmoTokenizer, load_elmo
-from qagn.models.dense import accelerate
+from qagn.layers.dense import accelerate
 from tests.encoders import tiny
 
 SUPPORTS = 32  # one batch, as allennlp's users sort and batch them

@@ -84,18 +84,16 @@ class PeerLayer(nn.Module):
             self.edges = [torch.sparse_csr_tensor(m.indptr, m.indices, m.data, m.shape, device=device) for m in joined]
 
     def forward(self, h, *_):
-        weights = [getattr(self.layer, name).weight for name in self.names]
+        """It calls the layer's own linear maps, and so has whatever kernels and precision qagn has."""
         out = self.layer.self_loop(h)
         if self.form == "dense":
-            means = [
-                (mean @ x).transpose(0, 1).flatten(1) for mean, x in zip(self.means, h.split(self.sizes), strict=True)
-            ]
-            return out.addmm_(torch.cat(means), torch.cat(weights, 1).T)
-        for edges, weight in zip(self.edges, weights, strict=True):
-            if self.form == "DGL":
-                import dgl
+            means = torch.cat([mean @ x for mean, x in zip(self.means, h.split(self.sizes), strict=True)], 1)
+        elif self.form == "DGL":
+            import dgl
 
-                out = out.addmm_(dgl.ops.copy_u_mean(edges, h), weight.T)
-            else:
-                out = out.addmm_(self.mean(h, edges), weight.T)
+            means = (dgl.ops.copy_u_mean(edges, h) for edges in self.edges)
+        else:
+            means = (self.mean(h, edges) for edges in self.edges)
+        for name, mean in zip(self.names, means, strict=True):
+            out = out.add_(getattr(self.layer, name)(mean))
         return out

@@ -5,9 +5,9 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from qagn.graph.builder import build_batches
-from qagn.models.model import load_eager, to_device
-from qagn.models.saving import locate
+from qagn.layers.devices import to_device
 from qagn.records.record import parse_record
+from qagn.systems.saving import load_folder, locate
 
 RECORDS, SIDE = 5000, 512
 
@@ -24,10 +24,10 @@ def test_decoding(measure, input_of):
 
 
 def test_multiplying(measure, sample):
-    model = load_eager(locate("default")).module
+    model = load_folder(locate("default")).module
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
         for batch in build_batches([parse_record(record, None, 0) for record in sample]):
-            columns = to_device(batch.graphs.columns, torch.device("cpu"))
+            columns = to_device(batch.columns.arrays, torch.device("cpu"))
             model(columns, columns["node_normalisers"])
     operations = counter.get_total_flops() / len(sample)
     rows, weights = torch.randn(round(RECORDS * operations / 2 / SIDE**2), SIDE), torch.randn(SIDE, SIDE)

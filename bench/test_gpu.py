@@ -24,7 +24,7 @@ def test_end_to_end(measure, input_of, tmp_path):
     measure.record("GPU: JSON in to rows out", "qagn-predict", seconds, 100_000, torch.cuda.max_memory_allocated())
 
 
-@pytest.mark.parametrize("system", ["qagn float32", "PyG"])
+@pytest.mark.parametrize("system", ["qagn", "PyG"])
 def test_three_layers(measure, sample, system):
     if system == "PyG":
         pytest.importorskip("torch_geometric")

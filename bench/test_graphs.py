@@ -6,8 +6,8 @@ import pytest
 import qagn
 from bench import peers
 from qagn.graph.builder import build_batches
-from qagn.graph.building import build_store
 from qagn.graph.edges import edge_columns
+from qagn.graph.store_job import build_store
 from qagn.graph.workers import usable_cpus
 from qagn.records.record import parse_record
 from tests import generated
@@ -18,7 +18,7 @@ STORED = 2000
 def build_with_edges(records):
     for start in range(0, len(records), 32):
         for batch in build_batches([parse_record(record, None, 0) for record in records[start : start + 32]]):
-            edge_columns(batch.graphs)
+            edge_columns(batch.columns)
 
 
 @pytest.mark.parametrize("system", ["qagn", "NumPy and SciPy", "DGL"])
@@ -67,12 +67,16 @@ def test_shuffled_reads(measure, input_of, tmp_path, system):
     """One epoch, in batches of 32."""
     import numpy as np
 
-    from qagn.training.questions import Questions
+    from qagn.systems.system import Runtime
+    from qagn.training.examples import Examples
+    from qagn.training.presets import configure
 
     source, path = input_of(STORED), tmp_path / "graphs"
     order = random.Random(0).sample(range(STORED), STORED)
     if system == "qagn, as training reads":
-        questions = Questions.build([source], path, coreference=True, refused=print)
+        model, settings = configure("default", [])
+        model.begin(settings, Runtime())
+        questions = Examples.build(model, [source], path, print)
     else:
         save(system.partition(",")[0], source, path)
 

@@ -3,15 +3,13 @@ import torch
 
 import qagn
 from bench.peers import PeerLayer
-from qagn.encoders.static import DEFAULT_WORDS
 from qagn.graph.builder import build_batches
-from qagn.models.config import Architecture
-from qagn.models.dense import accelerate, has_bfloat16
-from qagn.models.layout import Layout
-from qagn.models.model import to_device
-from qagn.models.rgcn import RelationalLayer, Relations
-from qagn.models.saving import new_scorer
+from qagn.layers.dense import accelerate, has_bfloat16
+from qagn.layers.devices import to_device
+from qagn.layers.layout import Layout
+from qagn.layers.rgcn import RelationalLayer, Relations
 from qagn.records.record import parse_record
+from tests import plain
 
 CPU = torch.device("cpu")
 PACKAGES = {"DGL": "dgl", "PyG": "torch_geometric", "dense": "torch"}
@@ -25,7 +23,7 @@ def batches_of(sample, coreference, device=CPU, size=32):
             [parse_record(r, None, 0) for r in records], coreference=coreference, node_budget=10**9
         )
         graphs = [qagn.build_graph(record, coreference=coreference) for record in records]
-        yield to_device(batch.graphs.columns, device), [graph for graph in graphs if len(graph)]
+        yield to_device(batch.columns.arrays, device), [graph for graph in graphs if len(graph)]
 
 
 def three_layers(layer, h, relations):
@@ -34,17 +32,18 @@ def three_layers(layer, h, relations):
     return h
 
 
-def layer_work(sample, system, width, device=CPU, size=32):
-    """Groups and edges are made beforehand. The result is checked against the plain layer's."""
+def layer_work(sample, system, width, device=CPU, size=32, precision="float32"):
+    """Groups and edges are made beforehand, and all have the same kernels. The plain layer checks the result."""
     layer, steps = RelationalLayer(width).to(device).requires_grad_(False), []
     for columns, graphs in batches_of(sample, False, device, size):
         relations = Relations(columns, Layout(columns).nodes, columns["node_normalisers"])
         h = torch.randn(len(columns["node_entity"]), width, device=device)
         steps.append((layer if system.startswith("qagn") else PeerLayer(layer, graphs, system), h, relations))
     expected = three_layers(layer, *steps[0][1:])
-    if system.startswith("qagn"):
-        accelerate(layer, device, getattr(torch, system.split()[1]))
-    torch.testing.assert_close(three_layers(*steps[0]), expected, rtol=0, atol=0.05 if "bfloat16" in system else 1e-4)
+    accelerate(layer, device, getattr(torch, precision))
+    torch.testing.assert_close(
+        three_layers(*steps[0]), expected, rtol=0, atol=0.05 if precision == "bfloat16" else 1e-4
+    )
 
     @torch.inference_mode()
     def work():
@@ -56,20 +55,27 @@ def layer_work(sample, system, width, device=CPU, size=32):
     return work
 
 
-@pytest.mark.parametrize("system", ["qagn float32", "qagn bfloat16", *PACKAGES])
+@pytest.mark.parametrize("system", ["qagn", *PACKAGES])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize("width", [128, 512])
-def test_three_layers(measure, sample, system, width):
+def test_three_layers(measure, sample, system, width, precision):
     pytest.importorskip(PACKAGES.get(system, "torch"))
-    if system == "qagn bfloat16" and not has_bfloat16(CPU):
+    if precision == "bfloat16" and not has_bfloat16(CPU):
         pytest.skip("this processor has no bfloat16")
-    measure(f"Three R-GCN layers, width {width}", system, layer_work(sample, system, width), items=128, rounds=5)
+    measure(
+        f"Three R-GCN layers, width {width}, {precision}",
+        system,
+        layer_work(sample, system, width, precision=precision),
+        items=128,
+        rounds=5,
+    )
 
 
 @pytest.mark.parametrize("system", ["qagn", "DGL", "PyG"])
 def test_training_step(measure, sample, system):
     """Pos-QAGN at width 128. A peer is given its edges ready made, where qagn makes its groups in the step."""
     pytest.importorskip(PACKAGES.get(system, "torch"))
-    scorer = new_scorer(Architecture(width=128, vector_dropout=0, **PLAIN), DEFAULT_WORDS)
+    scorer = plain.graph_module(width=128, vector_dropout=0, **PLAIN)
     layer, optimiser = scorer.network.rgcn, torch.optim.AdamW(scorer.parameters(), fused=True)
     batches = list(batches_of(sample, True))
     peers = [PeerLayer(layer, graphs, system) if system != "qagn" else layer for _, graphs in batches]

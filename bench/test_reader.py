@@ -7,17 +7,17 @@ import torch
 import qagn
 from bench.programs import SHARED, needs_download
 from qagn import _core
-from qagn.commonsense.conceptnet import read_conceptnet
-from qagn.commonsense.paths import PathFinder
-from qagn.graph.builder import build_batches
-from qagn.models.export import script
-from qagn.models.model import inference, load_eager, to_device
-from qagn.models.pointer import Memory
-from qagn.models.saving import locate, read_manifest
+from qagn.graph.batch import Batch
+from qagn.layers.devices import to_device
+from qagn.layers.scripting import inference, script
 from qagn.records.reader import read_objects
 from qagn.records.record import parse_record
+from qagn.systems.generative.conceptnet import read_conceptnet
+from qagn.systems.generative.paths import PathFinder
+from qagn.systems.generative.pointer import Memory
+from qagn.systems.saving import load_folder, locate, read_manifest
 from tests import generated
-from tests.commonsense import plain
+from tests.systems import plain_paths as plain
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def conceptnet(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def reader():
-    name, _, revision = read_manifest(locate("reader")).architecture.encoder.partition("@")
+    name, _, revision = read_manifest(locate("reader")).architecture["encoder"].partition("@")
     needs_download(name, revision, "reader")
 
 
@@ -70,9 +70,9 @@ def test_commonsense_paths(measure, stories, conceptnet, system):
 @pytest.mark.parametrize("system", ["qagn, 48 records a batch", "one record at a time"])
 @pytest.mark.parametrize("beam", [1, 4])
 def test_decoder_loop(measure, reader, stories, system, beam):
-    model, size = load_eager(locate("reader")), 48 if system.startswith("qagn") else 1
-    (batch,) = build_batches([parse_record(record, None, 0) for record in stories[:48]])
-    graphs, module = to_device(batch.encoded(model.encoder).graphs.columns, torch.device("cpu")), script(model.module)
+    model, size = load_folder(locate("reader")), 48 if system.startswith("qagn") else 1
+    (batch,) = model.built(Batch([parse_record(record, None, 0) for record in stories[:48]]))
+    graphs, module = to_device(batch.columns.arrays, torch.device("cpu")), script(model.module)
     with inference():
         memories = [Memory(*module.network.read(graphs, some)) for some in torch.arange(48).split(size)]
 

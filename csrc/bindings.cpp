@@ -267,7 +267,6 @@ py::list to_list(const std::vector<Piece>& pieces) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace qagn;
-  module.attr("BUILDER_VERSION") = 1;
   module.attr("COLUMNS") = py::tuple(columns(true));
   module.attr("GRAPH_COLUMNS") = py::tuple(columns(false));
   module.attr("FEATURES") = features();

@@ -8,19 +8,27 @@ if TYPE_CHECKING:
     from qagn.graph.graph import Graph, build_graph
     from qagn.graph.store import GraphStore
     from qagn.prediction.predictor import Predictor
-    from qagn.records.rows import Row
+    from qagn.records.rows import Answer, Ranked, Row
+    from qagn.systems.candidates.system import CandidateSystem
+    from qagn.systems.graph.system import GraphSystem
+    from qagn.systems.system import System
 
 __version__ = "0.1.0"
-__all__ = ["Graph", "GraphStore", "Predictor", "QagnError", "Row", "build_graph"]
 
 _MODULES = {
+    "CandidateSystem": "systems.candidates.system",
     "Graph": "graph.graph",
+    "GraphSystem": "systems.graph.system",
+    "System": "systems.system",
+    "Answer": "records.rows",
+    "Ranked": "records.rows",
     "GraphStore": "graph.store",
     "Predictor": "prediction.predictor",
     "QagnError": "errors",
     "Row": "records.rows",
     "build_graph": "graph.graph",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-BUILDER_VERSION: int
 COLUMNS: tuple[str, ...]  # all that the builder can make
 GRAPH_COLUMNS: tuple[str, ...]  # those that it always makes
 FEATURES: dict[str, dict[str, str]]  # for each column of features: their names, in order, and their meanings

@@ -4,47 +4,33 @@ usage: python -m recipes.accurate HELD_OUT.jsonl MODEL_DIR
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
-import msgspec
 import torch
 
-from qagn.graph.source import batches_of, open_chunks
-from qagn.models.config import Reranking
-from qagn.models.saving import BUNDLED, Manifest, read_manifest, write_manifest
-from qagn.prediction.predictor import Predictor
-from qagn.training.objective import Labels, fit_mixture
-from qagn.training.questions import Questions
-
-
-def save(folder: Path, reranking: Reranking) -> None:
-    folder.mkdir(exist_ok=True)
-    write_manifest(
-        Manifest(
-            architecture=read_manifest(BUNDLED / reranking.base).architecture, needs_text=True, reranking=reranking
-        ),
-        folder,
-    )
+from qagn.graph.batch import Batch
+from qagn.graph.columns import Columns
+from qagn.layers.devices import CPU
+from qagn.systems.candidates.labels import Labels, fit_mixture, labelled
+from qagn.systems.rerank.system import RerankSystem
+from qagn.systems.saving import load_folder, locate, save_folder
+from qagn.systems.system import Runtime
+from recipes.default import records_in
 
 
 def main(held_out: Path, model: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        save(Path(scratch), Reranking())
-        engines = [Predictor.load(name, "cpu").engine for name in ("default", scratch)]
-        batches = [batch for chunk in open_chunks([held_out]) for batch in batches_of(chunk, coreference=True)]
-        graph, both = (
-            torch.cat([torch.from_numpy(e.score(b).log_probabilities) for b in batches]).clamp(min=-1e4)
-            for e in engines
-        )
-        questions = Questions.build([held_out], Path(scratch, "labels.h5"), coreference=True, refused=print)
-        labels = Labels(questions.store.read(0, len(questions)), torch.device("cpu"))
-    # With both weights at 1, the difference is the reader's score, up to a constant for each question.
-    weights = fit_mixture([(labels, torch.stack([graph, both - graph], 1))]).tolist()
-    save(
-        model,
-        msgspec.structs.replace(Reranking(), graph_weight=round(weights[0], 3), reader_weight=round(weights[1], 3)),
+    batch, graph_model = Batch(list(records_in(held_out))), load_folder(locate("default"))
+    (reranker := RerankSystem(RerankSystem.Config())).restore({})
+    reranker.ready(Runtime())
+    parts = list(graph_model.built(batch))
+    graph, both = (
+        torch.cat([system.probe(part)[1].log() for part in parts]).clamp(min=-1e4) for system in (graph_model, reranker)
     )
+    labels = Labels(Columns.join([labelled(part, print) for part in parts]), CPU)
+    # With both weights at 1, the difference is the language model's score, up to a constant for each question.
+    weights = [round(weight, 3) for weight in fit_mixture([(labels, torch.stack([graph, both - graph], 1))]).tolist()]
+    reranker.config = RerankSystem.Config(graph_weight=weights[0], language_model_weight=weights[1])
+    save_folder(reranker, model)
 
 
 if __name__ == "__main__":

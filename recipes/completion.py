@@ -21,8 +21,8 @@ from qagn.corpus.facts import Fact, read_facts
 from qagn.corpus.index import Corpus
 from qagn.evaluation.intervals import mean_interval, wilson_interval
 from qagn.evaluation.text import exact_match, f1
-from qagn.models.saving import CONFIG, WEIGHTS
 from qagn.records.writer import write_records
+from qagn.systems.saving import CONFIG, WEIGHTS
 from qagn.training.presets import configure
 from qagn.training.run import train
 from recipes.default import is_held_out, records_in

@@ -23,11 +23,11 @@ from qagn.corpus.documents import read_documents
 from qagn.corpus.facts import Fact, read_facts
 from qagn.corpus.index import Corpus
 from qagn.corpus.titles import plain_title
-from qagn.models.saving import CONFIG, WEIGHTS, WORDS, write_tensors
 from qagn.records.masking import mask
 from qagn.records.reader import read_objects, read_records
 from qagn.records.record import Record
 from qagn.records.writer import write_records
+from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, write_tensors
 from qagn.training.presets import configure
 from qagn.training.run import train
 from recipes.reworded import restore
@@ -154,7 +154,8 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
         if not (work / name / CONFIG).exists():
             with Terminal("steps") as progress:
                 config = configure("default", settings.split(), init)
-                options: dict[str, Any] = {"init": init} if init else {"words": model / WORDS, "facts": facts}
+                config[0].words = model / WORDS
+                options: dict[str, Any] = {"init": init} if init else {"facts": facts}
                 train(
                     inputs, [held_out], work / name, *config, device=torch.device("cpu"), progress=progress, **options
                 )

@@ -93,7 +93,7 @@ def main(data: Path, models: list[str]) -> None:
         predictor = Predictor.load(model)
         full = show(model, outcomes_of(predictor, valid), published)
         show(f"{model}, no documents", outcomes_of(predictor, [question | {"supports": []} for question in valid]))
-        if predictor.engine.manifest.needs_text:
+        if predictor.system.model.needs_text:
             continue
         show(f"{model}, masked", outcomes_of(predictor, list(masked(path))))
         show_faithfulness(predictor, valid)

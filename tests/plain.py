@@ -8,6 +8,7 @@ import torch
 
 from qagn.graph.builder import build_batches
 from qagn.records.record import parse_record
+from qagn.systems.graph.system import GraphSystem
 
 RELATIONS = ("doc", "match", "coref", "complement")
 
@@ -51,4 +52,8 @@ def equation_2(layer, h, graph):
 
 def tensors(records):
     (batch,) = build_batches([parse_record(record, None, 0) for record in records], node_budget=10**9)
-    return {name: torch.from_numpy(values) for name, values in batch.graphs.columns.items()}
+    return {name: torch.from_numpy(values) for name, values in batch.columns.arrays.items()}
+
+
+def graph_module(**settings):
+    return GraphSystem(GraphSystem.Config(**settings)).build()

@@ -16,13 +16,13 @@ from tests.conftest import ROOT, SCRIPTS
 LAYERS = [
     "records",
     "graph",
-    "commonsense",
-    "encoders",
-    "models",
     "corpus",
+    "layers",
+    "encoders",
+    "systems",
     "prediction",
-    "evaluation",
     "training",
+    "evaluation",
     "experiments",
     "cli",
 ]
@@ -109,5 +109,5 @@ def test_the_layout_page_lists_every_dataset(cli, write, examples, tmp_path):
 
 def test_imports_point_up_the_layers():
     for place, layer in enumerate(LAYERS):
-        for file in (ROOT / "qagn" / layer).glob("*.py"):
+        for file in (ROOT / "qagn" / layer).rglob("*.py"):
             assert not set(re.findall(r"from qagn\.(\w+)", file.read_text("utf-8"))) & set(LAYERS[place + 1 :]), file

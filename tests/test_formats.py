@@ -7,7 +7,7 @@ import pytest
 
 import qagn
 from qagn.graph.store import FORMAT_VERSION as STORE_VERSION
-from qagn.models.saving import FORMAT_VERSION as MODEL_VERSION
+from qagn.systems.saving import FORMAT_VERSION as MODEL_VERSION
 from tests.conftest import ROOT
 
 FOLDERS = [ROOT / f"tests/formats/{version}" for version in range(1, max(STORE_VERSION, MODEL_VERSION) + 1)]

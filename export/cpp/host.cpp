@@ -14,7 +14,7 @@
 namespace qagn {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 constexpr int64_t kNodeBudget = 20'000;
 constexpr double kCheckTolerance = 1e-3;
 
@@ -68,7 +68,8 @@ Json answer_row(const Question& question, const Columns& graphs, int64_t index, 
 struct Host::Model {
   torch::Device device;
   torch::jit::Module module;
-  bool coreference = true;
+  Parts parts = {};
+  bool knows_relations = false;  // of the questions that it was fitted on
 
   Scores score(Columns& graphs) const {
     const c10::InferenceMode no_gradients;
@@ -82,25 +83,32 @@ struct Host::Model {
       columns.insert(name,
                      (size ? torch::from_blob(values.data(), shape, type) : torch::empty(shape, type)).to(device));
     });
+    std::vector<c10::IValue> keys{columns.at("record_fingerprint")};
+    if (knows_relations) keys.push_back(columns.at("record_question"));
     // Without normalisers, the module works them out.
     return {module.get_method("forward")({columns}).toTensor().cpu().contiguous(),
-            module.get_method("seen")({columns.at("record_fingerprint")}).toTensor().cpu()};
+            module.get_method("seen")(keys).toTensor().cpu()};
   }
 
   void check_manifest(const Json& manifest) {
     if (manifest.at("format_version") > kFormatVersion)
       throw std::runtime_error("the model has format version " + manifest["format_version"].dump() +
                                "; upgrade the host");
-    if (manifest.at("builder_version") != 1)
-      throw std::runtime_error("the model needs graph builder version " + manifest["builder_version"].dump() +
-                               ", and this host has " + std::to_string(1));
     if (manifest.at("needs_text"))
       throw std::runtime_error("this host serves only static-vector models; answer with qagn-predict");
-    coreference = manifest.at("architecture").at("coreference");
+    parts.coreference = manifest.at("architecture").at("coreference");
+    if (!manifest.contains("columns")) return;  // format 1 doesn't name them
+    std::set<std::string> read = manifest["columns"];
+    parts = Parts::reading(read, parts.coreference);
+    knows_relations = read.contains("record_question");
+    read.erase("node_normalisers");
+    Columns().for_each_column([&](const char* name, auto&, int) { read.erase(name); });
+    if (!read.empty())
+      throw std::runtime_error("the model reads " + *read.begin() + ", which this host can't build; upgrade it");
   }
 
   void check_answers(const Json& checks) const {
-    Columns graphs{.parts = {.coreference = coreference}};
+    Columns graphs{.parts = parts};
     for (const Json& record : checks.at("records")) append_graph(Question({record.dump()}).record, graphs);
     const auto expected = torch::tensor(checks.at("probabilities").get<std::vector<float>>());
     if (!torch::allclose(score(graphs).log_probabilities.exp(), expected, 0, kCheckTolerance))
@@ -113,7 +121,7 @@ struct Host::Model {
       std::vector<size_t> built;
       const size_t first = next;
       try {
-        Columns graphs{.parts = {.coreference = coreference}};
+        Columns graphs{.parts = parts};
         while (next < places.size() && graphs.node_offsets.back() + graphs.name_offsets.back() < kNodeBudget) {
           const size_t place = places[next++];
           try {

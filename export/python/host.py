@@ -11,7 +11,7 @@ from typing import Any
 import h5py
 import torch
 
-FORMAT_VERSION = 1  # of both the model and the store
+MODEL_FORMAT, STORE_FORMAT = 2, 1
 BATCH = 128
 
 
@@ -20,8 +20,8 @@ def load(path: str, device: str) -> tuple[Any, dict[str, Any], list[str]]:
     files = {"manifest.json": "", "checks.json": ""}
     model = torch.jit.load(path, map_location=device, _extra_files=files)
     manifest, checks = (json.loads(text) for text in files.values())
-    if manifest["format_version"] > FORMAT_VERSION or manifest["needs_text"]:
-        sys.exit(f"{path}: this host serves only static-vector models of format version {FORMAT_VERSION}")
+    if manifest["format_version"] > MODEL_FORMAT or manifest["needs_text"]:
+        sys.exit(f"{path}: this host serves only static-vector models of format version {MODEL_FORMAT} or earlier")
     graphs = {
         name: torch.tensor(column["values"], dtype=getattr(torch, column["dtype"]), device=device).view(column["shape"])
         for name, column in checks["graphs"].items()
@@ -45,8 +45,8 @@ def read(store: dict[str, h5py.Dataset], columns: list[str], start: int, stop: i
 def answer(model_path: str, store_path: str, device: str = "cpu") -> Iterator[dict[str, Any]]:
     model, manifest, columns = load(model_path, device)
     with h5py.File(store_path, "r", locking=False) as file:
-        built = [file.attrs[name] for name in ("format_version", "builder_version", "coreference")]
-        if built != [FORMAT_VERSION, manifest["builder_version"], manifest["architecture"]["coreference"]]:
+        built = [file.attrs[name] for name in ("format_version", "coreference")]
+        if built != [STORE_FORMAT, manifest["architecture"]["coreference"]] or not set(columns) <= set(file):
             sys.exit(f"{store_path}: its graphs aren't those that {model_path} needs; build the store again")
         store = dict(file.items())
         count = len(store["json_offsets"]) - 1

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal, by_code
     from qagn.graph.builder import Encoder
-    from qagn.graph.building import build_store
+    from qagn.graph.store_job import build_store
     from qagn.graph.workers import usable_cpus
     from qagn.records.formats import Format, output_format
 
@@ -39,8 +39,8 @@ def run(options: argparse.Namespace) -> int:
     if options.encoder:
         import torch
 
-        from qagn.models.devices import resolve_device
-        from qagn.models.model import ready_encoder
+        from qagn.encoders.catalogue import ready_encoder
+        from qagn.layers.devices import resolve_device
 
         # One chunk at a time, on all the cores, so that no two threads encode the same support.
         torch.set_num_threads(threads)

@@ -33,12 +33,14 @@ def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal
     from qagn.experiments.paper import reproduce
     from qagn.experiments.runs import ABLATIONS, BASELINES, MAIN, Experiments
-    from qagn.models.devices import resolve_device
+    from qagn.layers.devices import resolve_device
     from qagn.training.presets import configure
 
     systems = options.system or [*BASELINES, *MAIN, *ABLATIONS]
     for system in systems:
-        configure(system, options.set)  # a misspelling should stop the work before it starts
+        configure(
+            system, [] if system in BASELINES else options.set
+        )  # a misspelling should stop the work before it starts
     with Terminal("steps") as terminal:
         experiments = Experiments(
             folder=options.output,

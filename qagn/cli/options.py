@@ -26,9 +26,14 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
 
 
+def add_plugin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--plugin", metavar="FILE.py", help="run this file, which defines a system of your own")
+
+
 def add_model(parser: argparse.ArgumentParser, role: str) -> None:
     kinds = "default, completion (the default with --facts), accurate, reader, a training folder or an exported .pt"
     parser.add_argument("--model", metavar="NAME|PATH", help=f"{role}: {kinds}")
+    add_plugin(parser)
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:

@@ -55,8 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from qagn.cli.terminal import Terminal, by_code
-    from qagn.prediction.job import Answerer, Budget, Job
+    from qagn.prediction.job import Budget, Job
     from qagn.prediction.predictor import Predictor, usual_model
+    from qagn.systems.system import Options
 
     options.model = options.model or usual_model(options.facts)
     output = None if options.output == "-" else options.output
@@ -68,24 +69,24 @@ def run(options: argparse.Namespace) -> int:
             raise ConfigError("--format wikihop holds only answers, so it can't go with --keep or --explain")
         job.budget = None if options.max_errors is None else Budget.parse(options.max_errors)
         job.check(_other_inputs(options))
-        loading = {name: getattr(options, name) for name in ("device", "precision", "corpus", "facts")}
-        answering = {"top_k": options.top_k, "explain": options.explain, "keep": tuple(options.keep)}
+        loading = {name: getattr(options, name) for name in ("device", "precision", "corpus", "facts", "plugin")}
+        job.options, job.keep = Options(options.top_k, options.explain), options.keep
         # With a cluster, the device is the workers', and the model is loaded here only to check it.
         predictor = Predictor.load(
             options.model, threads=options.threads, **loading | ({"device": "cpu"} if options.scheduler else {})
         )
         summary |= {
-            "device": options.scheduler or str(predictor.engine.device),
-            "precision": predictor.engine.precision,
+            "device": options.scheduler or str(predictor.device),
+            "precision": predictor.system.precision,
         }
         if options.scheduler:
             from qagn.prediction.cluster import Cluster
             from qagn.prediction.remote import answering_set_up
 
-            job.cluster = Cluster(options.scheduler, answering_set_up(options.model, loading, answering), terminal).run
+            job.cluster = Cluster(options.scheduler, answering_set_up(options.model, loading, job), terminal).run
         started = time.perf_counter()
         try:
-            job.run(Answerer(predictor=predictor, **answering))
+            job.run(predictor)
         finally:
             seconds = time.perf_counter() - started
             summary |= {"seconds": seconds, "records_per_second": (job.tally.records - job.resumed) / seconds}
@@ -108,7 +109,7 @@ def _form(output: str | None, asked: str | None) -> str:
 
 
 def _other_inputs(options: argparse.Namespace) -> list[Any]:
-    return list(filter(None, [options.model, options.corpus, options.facts]))
+    return list(filter(None, [options.model, options.corpus, options.facts, options.plugin]))
 
 
 @contextlib.contextmanager

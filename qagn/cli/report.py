@@ -38,9 +38,11 @@ def run(options: argparse.Namespace) -> int:
 
     output_format(options.output, Format.HTML)
     options.model = options.model or usual_model(options.facts)
-    sources = filter(None, [options.model, options.corpus, options.facts])
+    sources = filter(None, [options.model, options.corpus, options.facts, options.plugin])
     check_output(options.output, [options.predictions, options.questions, *sources])
-    predictor = Predictor.load(options.model, options.device, corpus=options.corpus, facts=options.facts)
+    predictor = Predictor.load(
+        options.model, options.device, corpus=options.corpus, facts=options.facts, plugin=options.plugin
+    )
     count = write_report(options.predictions, options.questions, predictor, options.output, details=options.details)
     Terminal("").note(f"{count:,} questions are in {options.output}")
     return 0

@@ -39,7 +39,7 @@ class Corpus:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds a copy of the user's texts
         index = folder / (hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32] + ".sqlite")
         files = file_states(text_files(path) or [path])
-        state = hashlib.sha256(repr((_INDEX_VERSION, _core.BUILDER_VERSION, files)).encode()).hexdigest()
+        state = hashlib.sha256(repr((_INDEX_VERSION, files)).encode()).hexdigest()
         with filelock.FileLock(index.with_suffix(".lock")):
             if files is None or _state_of(index) != state:
                 _write_index(path, index, state)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
@@ -11,12 +10,14 @@ from qagn import _core
 from qagn.encoders.contextual import ContextualEncoder
 from qagn.encoders.static import WordTable
 from qagn.errors import ModelError
-from qagn.graph.builder import Batch
-from qagn.graph.graphs import Array, offsets_of
+from qagn.graph.batch import Batch
+from qagn.graph.builder import Encoder
+from qagn.graph.columns import Array, offsets_of
+from qagn.layers.dense import accelerate, has_bfloat16
 
 
 def node_texts(batch: Batch) -> Iterator[str]:
-    graphs, offsets = batch.graphs, batch.graphs["node_offsets"].tolist()
+    graphs, offsets = batch.columns, batch.columns["node_offsets"].tolist()
     spans = list(zip(*(graphs[f"node_{name}"].tolist() for name in ("document", "start", "end")), strict=True))
     for record, first, stop in zip(batch.records, offsets, offsets[1:], strict=False):
         yield from (record.supports[document][start:end] for document, start, end in spans[first:stop])
@@ -36,28 +37,6 @@ class StaticEncoder:
         offsets = torch.from_numpy(offsets_of(lengths))
         means = F.embedding_bag(torch.arange(len(vectors)), vectors, offsets, include_last_offset=True)
         return {"node_vectors": means.half().numpy()}
-
-
-class SupportTokens:
-    """Every token's hashes, for the models that read whole supports."""
-
-    name = "tokens"
-
-    def columns(self, batch: Batch) -> dict[str, Array]:
-        graphs = batch.graphs
-        tokens = _core.tokens([support for record in batch.records for support in record.supports])
-        hashes, spans, lengths = tokens.hashes, tokens.spans, tokens.counts
-        starts = offsets_of(lengths)
-        # A support's number above a character's makes one sorted key, in which to find where each mention stops.
-        keys = (np.repeat(np.arange(len(lengths)), lengths) << 32) + spans[:, 0]
-        support = graphs["node_document"] + np.repeat(graphs["support_offsets"][:-1], graphs.sizes("node"))
-        stops = np.searchsorted(keys, (support << 32) + graphs["node_end"]) - starts[support]
-        columns = {
-            "token_hashes": hashes,
-            "token_offsets": starts[graphs["support_offsets"]],
-            "support_length": lengths,
-        }
-        return columns | {"node_length": stops - graphs["node_position"]}
 
 
 def encoder_name(name: str) -> str:
@@ -84,3 +63,13 @@ def load_contextual(name: str) -> ContextualEncoder:
         raise ModelError(
             f"{name}: the encoder can't be loaded ({str(error).splitlines()[0]}); expected {expected}"
         ) from error
+
+
+def ready_encoder(name: str, device: torch.device, precision: str) -> Encoder:
+    """An encoder by name, set up to fill a store."""
+    if name == StaticEncoder.name:
+        return StaticEncoder(WordTable.load())
+    encoder = load_contextual(name)
+    narrow = precision == "bfloat16" or (precision == "auto" and has_bfloat16(device))
+    accelerate(encoder.module.to(device), device, torch.bfloat16 if narrow else torch.float32)
+    return encoder

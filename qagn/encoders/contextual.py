@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from qagn import _core
-from qagn.graph.builder import Batch
-from qagn.graph.graphs import Array
+from qagn.graph.batch import Batch
+from qagn.graph.columns import Array
 from qagn.records.record import Record
 
 _BATCH_TOKENS = 1024
@@ -83,7 +83,7 @@ class ContextualEncoder:
 
     def columns(self, batch: Batch) -> dict[str, Array]:
         """`node_vectors` and `query_vectors`. A support with no mention isn't encoded."""
-        graphs = batch.graphs
+        graphs = batch.columns
         wanted: dict[str, list[tuple[Array, Array, Array]]] = defaultdict(list)  # text: rows, starts, ends
         for index, record in enumerate(batch.records):
             nodes = np.arange(*graphs["node_offsets"][index : index + 2])
@@ -153,10 +153,7 @@ def _windows(tokens: int, window: int) -> Iterator[tuple[slice, slice]]:
 def query_text(record: Record) -> str:
     """The query as words."""
     text = record.query.strip()
-    if record.is_question and _core.is_english(text):
-        return text
-    relation = text.split()[0]
-    return relation.replace("_", " ") + text[len(relation) :]
+    return record.relation.replace("_", " ") + text[len(record.relation) :]
 
 
 def _query_spans(record: Record, hashes: Array) -> tuple[str, Array]:

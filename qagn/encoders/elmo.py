@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn import _core
-from qagn.graph.graphs import Array
+from qagn.graph.columns import Array
 
 # Bytes are ids 0 to 255. All ids are then raised by one, to leave 0 for padding.
 _SENTENCE_START, _SENTENCE_END, _WORD_START, _WORD_END, _FILLER = range(256, 261)

@@ -3,16 +3,11 @@
 from pathlib import Path
 
 import safetensors.torch
-import torch
 from torch import Tensor, nn
 
+from qagn.layers.groups import find
+
 DEFAULT_WORDS = Path(__file__).parent.parent / "bundled" / "default" / "words.safetensors"
-
-
-def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
-    """Each key's row in `sorted_keys`, which must not be empty, and whether the key is really there."""
-    rows = torch.searchsorted(sorted_keys, keys.contiguous()).clamp_(max=sorted_keys.shape[0] - 1)
-    return rows, sorted_keys.take(rows) == keys
 
 
 class WordTable(nn.Module):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from qagn.errors import import_extra
-from qagn.graph.graphs import Array
+from qagn.graph.columns import Array
 
 _MOST_WINDOW = 512
 

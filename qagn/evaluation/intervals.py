@@ -8,9 +8,10 @@ _Z = 1.959964  # for 95%
 
 
 def wilson_interval(right: int, count: int) -> tuple[float, float]:
-    centre = (right + _Z**2 / 2) / (count + _Z**2)
-    half = _Z * math.sqrt(right * (count - right) / count + _Z**2 / 4) / (count + _Z**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(right, count).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int, float]:

@@ -3,26 +3,26 @@
 import base64
 import gzip
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import msgspec
 
 from qagn import _core
+from qagn.errors import InputError
 from qagn.evaluation.metrics import summarise
 from qagn.evaluation.outcomes import Outcome, Pairing
-from qagn.graph.builder import Batch
-from qagn.prediction.evidence import evidence_spans
+from qagn.graph.batch import Batch
 from qagn.prediction.predictor import Predictor
 from qagn.records.atomic import replacing
 from qagn.records.entries import ENCODER
 from qagn.records.files import StrPath, display_name
 from qagn.records.record import Record, Refusal, as_text
+from qagn.records.rows import Answer, Evidence, Ranked
+from qagn.systems.system import Options
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 _PAGE = 50  # questions whose details are packed, and later unpacked, together
-_MOST_NODES_DRAWN = 600
 
 
 def write_report(
@@ -41,9 +41,9 @@ def write_report(
         if len(listing) <= details:
             page.append((record, row))
         if len(page) == _PAGE:
-            pages.append(_pack(list(_details(page, predictor))))
+            pages.append(_pack(_details(page, predictor)))
             page = []
-    pages.append(_pack(list(_details(page, predictor))))
+    pages.append(_pack(_details(page, predictor)))
     overview = {
         "title": Path(display_name(predictions)).name,
         "scores": summarise(outcomes) if pairing.has_answers else None,
@@ -80,45 +80,27 @@ def _listed(record: Record | Refusal, row: dict[str, Any], outcome: Outcome) -> 
     }
 
 
-def _details(
-    page: list[tuple[Record | Refusal, dict[str, Any] | None]], predictor: Predictor
-) -> Iterator[dict[str, Any] | None]:
-    rows = (row or {} for _, row in page)
-    for batch in predictor.build(record for record, _ in page):
-        scores = predictor.engine.score(batch) if len(batch.graphs) else None
-        index = 0
-        for entry, row in zip(batch.entries, rows, strict=False):
-            if isinstance(entry, Refusal) or scores is None:
-                yield None
-                continue
-            nodes = slice(*batch.graphs["node_offsets"][index : index + 2])
-            one = Batch([entry], batch.graphs.slice(index, index + 1))
-            yield _detail(one, row, scores.node_scores[nodes], scores.attention[nodes])
-            index += 1
-
-
-def _detail(one: Batch, row: dict[str, Any], node_scores: np.ndarray, attention: np.ndarray) -> dict[str, Any]:
-    (record,), graph = one.records, one.graphs
-    answer = _core.name_hash(as_text(row.get("answer")))
-    given = np.flatnonzero((graph["name_keys"][:-1, 0] == answer) & (row.get("answer") is not None))
-    if row.get("evidence") is not None:
-        evidence = [(span["support"], span["start"], span["end"]) for span in row["evidence"]]
-    else:
-        evidence = evidence_spans(graph, 0, int(given[0]), node_scores) if len(given) else []
-    drawn = np.sort(np.argsort(-attention, kind="stable")[:_MOST_NODES_DRAWN])
-    columns = [
-        graph[f"node_{name}"][drawn].tolist() for name in ("document", "start", "end", "entity", "exact", "chain")
+def _details(page: list[tuple[Record | Refusal, dict[str, Any] | None]], predictor: Predictor) -> list[Any]:
+    answers = predictor.answer(Batch([record for record, _ in page]), Options(top_k=1, explain=True, draw=True))
+    return [
+        _detail(answer.record, row or {}, answer) if isinstance(answer, Answer) and answer.record else None
+        for answer, (_, row) in zip(answers, page, strict=True)
     ]
+
+
+def _detail(record: Record, row: dict[str, Any], again: Answer) -> dict[str, Any]:
+    """`again` is the model's answer, whose evidence stands in where the row has none and says the same."""
+    given, hashes = _core.name_hash(as_text(row.get("answer"))), list(map(_core.name_hash, record.names))
+    evidence = again.evidence if given == _core.name_hash(as_text(again.ranking[0].candidate)) else []
+    try:
+        evidence = msgspec.convert(row.get("evidence"), list[Evidence] | None) or evidence
+        ranking = msgspec.convert(row.get("ranking"), list[Ranked] | None) or []
+    except msgspec.ValidationError as error:
+        raise InputError(f"the row of {row['id']!r} is not as qagn-predict writes it: {error}") from None
     return {
-        "ranking": [(as_text(entry["candidate"]), entry["probability"]) for entry in row.get("ranking") or ()],
+        "ranking": [(as_text(entry.candidate), entry.probability) for entry in ranking],
         "names": [*record.names, "(the subject)"],
         "supports": record.supports,
-        "evidence": evidence,
-        "nodes": list(zip(*columns, attention[drawn].astype(float).round(4).tolist(), strict=True)),
-        "nodeCount": len(attention),
-        "attention": np.bincount(graph["node_entity"], attention, len(record.names) + 1).round(4).tolist(),
-        "parents": graph["support_parent"].tolist(),
-        "home": int(graph["record_home"][0]),
-        "subject": int(graph["record_subject"][0]),
-        "answer": int(given[0]) if len(given) else -1,
-    }
+        "evidence": [(span.support, span.start, span.end) for span in evidence or ()],
+        "answer": hashes.index(given) if given in hashes else -1,
+    } | (again.graph or {})

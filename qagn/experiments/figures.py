@@ -7,8 +7,10 @@ import numpy as np
 
 from qagn.errors import import_extra
 from qagn.experiments.positions import Mentions
+from qagn.graph.source import StoreChunk, batch_of
 from qagn.graph.store import GraphStore
 from qagn.prediction.predictor import Predictor
+from qagn.systems.system import Options
 
 _CANDIDATES_DRAWN = 8
 
@@ -35,12 +37,10 @@ def query_attention(predictors: dict[str, Predictor], store: Path, questions: li
     figure = new_figure(10, 3 * -(-len(questions) // 2))
     with GraphStore(store) as opened:
         for place, question in enumerate(questions, 1):
-            batch = opened.batch(question, question + 1, opened.encoder)
-            (record,), entities = batch.records, batch.graphs["node_entity"]
-            count = len(record.names)
-            weights = np.array(
-                [np.bincount(entities, p.engine.score(batch).attention, count + 1)[:count] for p in predictors.values()]
-            )
+            batch = batch_of(StoreChunk(opened, question, question + 1))
+            (record,) = batch.records
+            drawings: list[Any] = [predictor.answer(batch, Options(draw=True))[0] for predictor in predictors.values()]
+            weights = np.array([answer.graph["attention"][: len(record.names)] for answer in drawings])
             is_answer = np.array([name.lower() in map(str.lower, record.answers) for name in record.names])
             drawn = np.argsort(-weights.sum(0) - 9 * is_answer)[:_CANDIDATES_DRAWN]
             panel, height = figure.add_subplot(-(-len(questions) // 2), 2, place), 0.8 / len(predictors)

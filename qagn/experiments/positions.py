@@ -10,9 +10,10 @@ import torch.nn.functional as F
 from torch import nn
 
 from qagn import _core
-from qagn.graph.graphs import Array
-from qagn.graph.source import batches_of, open_chunks
-from qagn.models.pos_qagn import positional_embedding
+from qagn.graph.builder import PLAIN_COLUMNS, with_graphs
+from qagn.graph.columns import Array
+from qagn.graph.source import batch_of, open_chunks
+from qagn.systems.graph.pos_qagn import positional_embedding
 
 EPOCHS, _WIDTH, _BATCH = 10, 512, 8192
 
@@ -27,9 +28,9 @@ def read_mentions(store: Path) -> Mentions:
     """The candidates' exact mentions."""
     parts: list[tuple[Array, ...]] = []
     for chunk in open_chunks([store]):
-        for batch in batches_of(chunk, coreference=True):
+        for batch in with_graphs(batch_of(chunk), PLAIN_COLUMNS):
             for index, record in enumerate(batch.records):
-                graph = batch.graphs.slice(index, index + 1)
+                graph = batch.columns.slice(index, index + 1)
                 right = np.isin(graph["name_keys"][:, 0], list(map(_core.name_hash, record.answers)))
                 kept = graph["node_exact"].view(bool) & (graph["node_entity"] < len(record.names))
                 parts.append(
@@ -40,9 +41,8 @@ def read_mentions(store: Path) -> Mentions:
 
 def auc(scores: Array, labels: Array) -> float:
     """The chance that an answer's mention outscores another's."""
-    positives, negatives = int(labels.sum()), int((~labels).sum())
-    ranks = scipy.stats.rankdata(scores)
-    return float((ranks[labels].sum() - positives * (positives + 1) / 2) / max(positives * negatives, 1))
+    pairs = int(labels.sum()) * int((~labels).sum())
+    return float(scipy.stats.mannwhitneyu(scores[labels], scores[~labels]).statistic / pairs) if pairs else 0.5
 
 
 def classify(splits: dict[str, Mentions]) -> list[dict[str, Any]]:

@@ -8,21 +8,22 @@ from pathlib import Path
 import msgspec
 import torch
 
-from qagn.encoders.catalogue import encoder_name
+from qagn.encoders.catalogue import encoder_name, ready_encoder
 from qagn.evaluation.outcomes import Outcome, Pairing
-from qagn.graph.building import build_store
 from qagn.graph.source import is_store
 from qagn.graph.store import GraphStore
-from qagn.models.model import ready_encoder
-from qagn.prediction.job import Answerer, Job
+from qagn.graph.store_job import build_store
+from qagn.prediction.job import Job
 from qagn.prediction.predictor import Predictor
 from qagn.records.atomic import replacing
 from qagn.records.files import StrPath
 from qagn.records.progress import Progress
 from qagn.records.reader import read_objects
 from qagn.records.workspace import job_identity
-from qagn.training.presets import PRESETS, configure
-from qagn.training.run import METRICS, train
+from qagn.systems.saving import METRICS
+from qagn.systems.system import Options
+from qagn.training.presets import configure
+from qagn.training.run import train
 
 BASELINES = ("random", "max-mention", "majority", "bidaf")
 MAIN = ("entity-rgcn", "pos-qagn-early", "pos-qagn-late")
@@ -55,7 +56,7 @@ class Experiments:
         contextual = self.encoder != "static"
         if is_store(source):
             with GraphStore(source) as given:
-                if not given.stale and (not contextual or given.encoder == encoder_name(self.encoder)):
+                if not contextual or given.encoder == encoder_name(self.encoder):
                     return Path(source)
         path, stamp = self.folder / f"{split}.h5", self.folder / f"{split}.source"
         identity = job_identity([source], encoder_name(self.encoder))
@@ -71,19 +72,18 @@ class Experiments:
 
     def run(self, system: str, seed: int, stores: dict[str, Path]) -> Run:
         graph_settings = [f"encoder={self.encoder}", "paper_filter=true", *self.settings]
-        config = configure(
-            system, [f"seed={seed}", *(graph_settings if PRESETS[system][0].system == "pos-qagn" else [])]
+        config = configure(system, [f"seed={seed}", *([] if system in BASELINES else graph_settings)])
+        identity, folder = (
+            job_identity([*stores.values()], config[0].kind, config[0].config, config[1]),
+            self.model_folder(system, seed),
         )
-        identity, folder = job_identity([*stores.values()], config), self.model_folder(system, seed)
         with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
             if (kept := msgspec.msgpack.decode((folder / "run.msgpack").read_bytes(), type=Run)).identity == identity:
                 return kept
 
-        # Stamped apart from the scoring, so that a stop in between doesn't cost the training.
-        if not _has_stamp(stamp := folder / "trained", identity):
-            self.progress.note(f"training {system}, seed {seed}")
-            train([stores["train"]], [stores["valid"]], folder, *config, device=self.device, progress=self.progress)
-            stamp.write_text(str(identity))
+        self.progress.note(f"training {system}, seed {seed}")
+        files = [stores["train"]], [stores["valid"]], folder
+        train(*files, *config, overwrite=True, device=self.device, progress=self.progress)
         metrics = [epoch for epoch, _ in read_objects(folder / METRICS)]
         best = min(metrics, key=lambda epoch: epoch["valid_nll"]) if config[1].patience else metrics[-1]
         seconds = sum(epoch["seconds"] for epoch in metrics) / len(metrics)
@@ -108,5 +108,5 @@ def _has_stamp(stamp: Path, identity: str | None) -> bool:
 
 
 def _score(predictor: Predictor, store: Path, rows: Path) -> list[Outcome]:
-    Job(inputs=[store], output=rows).run(Answerer(predictor=predictor, top_k=_WHOLE_RANKING))
+    Job(inputs=[store], output=rows, options=Options(top_k=_WHOLE_RANKING)).run(predictor)
     return [outcome for _, _, outcome in Pairing(rows, store)]

@@ -3,19 +3,19 @@
 import numpy as np
 
 from qagn import _core
-from qagn.graph.graphs import Array, Graphs, offsets_of
+from qagn.graph.columns import Array, Columns, offsets_of
 
 RELATIONS = ("doc", "match", "coref", "complement")
 # Complement is quadratic: this many nodes may have 16 million edges.
 MOST_NODES_WITH_EDGES = 4096
 
 
-def _groups(graphs: Graphs) -> tuple[Array, Array, Array, Array, Array]:
+def _groups(graphs: Columns) -> tuple[Array, Array, Array, Array, Array]:
     offsets, document, entity = graphs["node_offsets"], graphs["node_document"], graphs["node_entity"]
     return offsets, document, entity, graphs["node_chain"], graphs["node_exact"]
 
 
-def edge_columns(graphs: Graphs) -> dict[str, Array]:
+def edge_columns(graphs: Columns) -> dict[str, Array]:
     """The store's edge columns. A graph over MOST_NODES_WITH_EDGES has no rows in them."""
     nodes = graphs.sizes("node")
     columns = {"row_offsets": offsets_of(np.where(nodes <= MOST_NODES_WITH_EDGES, nodes + 1, 0))}
@@ -25,7 +25,7 @@ def edge_columns(graphs: Graphs) -> dict[str, Array]:
     return columns
 
 
-def csr(graph: Graphs, relation: str) -> tuple[Array, Array]:
+def csr(graph: Columns, relation: str) -> tuple[Array, Array]:
     """indptr and indices of one relation, in a batch of one graph of any size."""
     if relation not in RELATIONS:
         raise ValueError(f"{relation!r} is no relation; expected one of {', '.join(RELATIONS)}")

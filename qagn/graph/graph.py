@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qagn.errors import RecordError, import_extra
-from qagn.graph.builder import build_batches
+from qagn.graph.builder import PLAIN_COLUMNS, build_batches
+from qagn.graph.columns import Array, Columns
 from qagn.graph.edges import RELATIONS, csr
-from qagn.graph.graphs import Array, Graphs
 from qagn.graph.normalisers import compiled_kernel
 from qagn.records.record import Refusal, parse_objects
 
@@ -24,7 +24,7 @@ GRAPH_COLUMNS = ("record_subject", "link_offsets", "link_source", "link_target",
 class Graph:
     """Each array has one entry a node. Nodes are sorted by support, then by start, then longest first."""
 
-    def __init__(self, graphs: Graphs, record: Mapping[str, Any]) -> None:
+    def __init__(self, graphs: Columns, record: Mapping[str, Any]) -> None:
         self._graphs = graphs
         self.record = record
         self.subject = int(graphs["record_subject"][0])
@@ -36,7 +36,7 @@ class Graph:
         self.start: Array = graphs["node_start"]  # start and end index the support's string
         self.end: Array = graphs["node_end"]
         self.normalisers: Array = graphs["node_normalisers"]  # [nodes, 4], in the order of RELATIONS
-        self.vectors: Array | None = graphs.columns.get("node_vectors")  # from `qagn build --encoder`
+        self.vectors: Array | None = graphs.arrays.get("node_vectors")  # from `qagn build --encoder`
 
     def __len__(self) -> int:
         return len(self.document)
@@ -82,7 +82,7 @@ class Graph:
 def build_graph(record: Mapping[str, Any], *, coreference: bool = True) -> Graph:
     """The graph of one record. Raises RecordError where it has none."""
     compiled_kernel()
-    (batch,) = build_batches([parse_objects(record, None, 1)], coreference=coreference)
+    (batch,) = build_batches([parse_objects(record, None, 1)], PLAIN_COLUMNS, coreference=coreference)
     if isinstance(refusal := batch.entries[0], Refusal):
         raise RecordError(refusal.code, refusal.cause)
-    return Graph(batch.graphs, record)
+    return Graph(batch.columns, record)

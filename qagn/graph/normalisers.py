@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from qagn.graph.graphs import Array, Graphs
+from qagn.graph.columns import Array, Columns
 
 # Loading numba takes most of a second, in which Python runs the same kernel over many more nodes than this.
 _MOST_INTERPRETED_NODES = 2000
@@ -48,7 +48,7 @@ def compiled_kernel() -> Callable[..., Array]:
     return kernel
 
 
-def normalisers(graphs: Graphs) -> Array:
+def normalisers(graphs: Columns) -> Array:
     """[nodes, 4] float32, for doc, match, coref and complement; 0 where a node has no neighbour."""
     fields = ("offsets", "document", "entity", "exact", "chain", "cell")
     interpret = len(graphs["node_entity"]) <= _MOST_INTERPRETED_NODES and not compiled_kernel.cache_info().currsize

@@ -1,16 +1,15 @@
-"""Opens any INPUT as a stream of chunks, each of which a worker can turn into graphs."""
+"""Opens any INPUT as a stream of chunks, each of which a worker can turn into a batch."""
 
-import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from qagn.graph.builder import NODE_BUDGET, Batch, build_batches
+from qagn.graph.batch import Batch
+from qagn.graph.builder import NODE_BUDGET
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath, starts_with
 from qagn.records.ranges import Survey, read_range
 from qagn.records.reader import read_chunks
-from qagn.records.record import Record, Refusal
 
 if TYPE_CHECKING:
     from qagn.graph.store import GraphStore
@@ -67,30 +66,15 @@ Chunk = TextChunk | RangeChunk | StoreChunk
 Runner = Callable[[Sequence[StrPath], int, float], Iterator[Any]]  # maps a job's work over open_chunks, elsewhere
 
 
-def batches_of(
-    chunk: Chunk,
-    *,
-    coreference: bool,
-    node_budget: int = NODE_BUDGET,
-    encoder: str | None = None,
-    complete: Callable[[Record | Refusal], Record | Refusal] = lambda entry: entry,
-) -> Iterator[Batch]:
-    """A store's own graphs, where they serve and `complete` changes no record. Otherwise they are built."""
-    if isinstance(chunk, StoreChunk) and not chunk.store.stale and chunk.store.coreference == coreference:
-        stored = chunk.store.batch(chunk.start, chunk.stop, encoder)
-        records = list(map(complete, stored.entries))
-        if all(map(operator.is_, records, stored.entries)):
-            return iter([stored])
-    else:
-        records = [complete(entry.parse()) for entry in chunk.entries]
-    return build_batches(records, coreference=coreference, node_budget=node_budget)
+def batch_of(chunk: Chunk) -> Batch:
+    return Batch(
+        [entry.parse() for entry in chunk.entries], store=chunk.store if isinstance(chunk, StoreChunk) else None
+    )
 
 
-def open_chunks(
-    paths: Iterable[StrPath], skip: int = 0, scale: float = 1, most_nodes: int = NODE_BUDGET
-) -> Iterator[Chunk]:
+def open_chunks(paths: Iterable[StrPath], skip: int = 0, scale: float = 1) -> Iterator[Chunk]:
     """The chunks of all the inputs, less their first `skip` records, which aren't parsed."""
-    return skipping((chunk for path in paths for chunk in _chunks_of(path, scale, most_nodes)), skip)
+    return skipping((chunk for path in paths for chunk in _chunks_of(path, scale)), skip)
 
 
 def skipping(chunks: Iterable[Chunk], skip: int) -> Iterator[Chunk]:
@@ -109,10 +93,10 @@ def is_store(path: StrPath) -> bool:
     return starts_with(path, b"\x89HDF\r\n\x1a\n")
 
 
-def _chunks_of(path: StrPath, scale: float, most_nodes: int) -> Iterator[Chunk]:
+def _chunks_of(path: StrPath, scale: float) -> Iterator[Chunk]:
     if not is_store(path):
         return map(TextChunk, read_chunks(path, scale))
     from qagn.graph.store import GraphStore  # h5py loads only where there is a store
 
     store = GraphStore(path)
-    return (StoreChunk(store, start, stop) for start, stop in store.runs(most_nodes, scale))
+    return (StoreChunk(store, start, stop) for start, stop in store.runs(int(NODE_BUDGET * max(scale, 1)), scale))

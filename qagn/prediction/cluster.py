@@ -15,7 +15,6 @@ from typing import Any
 
 from qagn import __version__, _core
 from qagn.errors import QagnError, import_extra
-from qagn.graph.builder import NODE_BUDGET
 from qagn.graph.source import Chunk, RangeChunk, StoreChunk, TextChunk, open_chunks, skipping
 from qagn.graph.workers import in_order
 from qagn.records.files import StrPath, display_name
@@ -25,7 +24,7 @@ from qagn.records.reader import CHUNK_BYTES
 
 _TASK_SCALE = 4  # a task costs the scheduler about a millisecond, so it holds several chunks' records
 _TASKS_PER_THREAD = 3
-_VERSION = (__version__, _core.BUILDER_VERSION)
+_VERSION = (__version__, _core.COLUMNS)
 _SETTING_UP = threading.Lock()
 
 
@@ -140,7 +139,7 @@ def _chunks_of(client: Any, path: StrPath, scale: float, window: Callable[[], in
             records, line = records + found.records, line + found.lines
         else:
             return
-    yield from open_chunks([path], records, scale, NODE_BUDGET * _TASK_SCALE)
+    yield from open_chunks([path], records, scale)
 
 
 def _now_and_then(ask: Callable[[], Any]) -> Callable[[], Any]:
@@ -159,7 +158,7 @@ def _function(work: _Work) -> Any:
     return pickle.loads(work.set_up)()
 
 
-def _apply(version: tuple[str, int], work: tuple[str, bytes], task: bytes) -> Any:
+def _apply(version: tuple[Any, ...], work: tuple[str, bytes], task: bytes) -> Any:
     """On a worker. None where the chunk's file isn't there."""
     if version != _VERSION:
         raise ClusterError(f"a worker has qagn {__version__}, and the client {version[0]}; install the same on both")

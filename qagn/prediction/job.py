@@ -4,21 +4,26 @@ import contextlib
 import functools
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from qagn.errors import ConfigError, InputError, QagnError, import_extra
-from qagn.graph.source import Chunk, Runner, open_chunks, open_entries
+from qagn.graph.source import Chunk, Runner, batch_of, open_chunks, open_entries
 from qagn.graph.workers import map_on_threads
+from qagn.layers.cores import use_one_core
 from qagn.prediction.outputs import Output, UniqueIds, file_output, stream_output
-from qagn.prediction.predictor import Predictor, use_one_core
+from qagn.prediction.predictor import Predictor
 from qagn.prediction.tally import Tally
 from qagn.records.atomic import check_output, is_stream
 from qagn.records.files import StrPath, file_states, require_readable
 from qagn.records.progress import Progress
 from qagn.records.record import Record, Refusal
-from qagn.records.rows import encode_row, kept_name
+from qagn.records.rows import Row, encode_row, kept_name
 from qagn.records.workspace import job_identity
+from qagn.systems.system import Options
 
 
 class ErrorBudgetError(QagnError):
@@ -45,28 +50,14 @@ class Answered(NamedTuple):
     refusals: list[Refusal]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Answerer:
-    """All that a worker does with a chunk."""
-
-    predictor: Predictor
-    top_k: int = 5
-    explain: bool = False
-    keep: tuple[str, ...] = ()
-
-    def __call__(self, chunk: Chunk) -> Answered:
-        lines, tally, refusals = [], Tally(), []
-        for batch in self.predictor.batches(chunk):
-            rows = self.predictor.answer(batch, top_k=self.top_k, explain=self.explain)
-            lines += [encode_row(row, entry.fields, self.keep) for row, entry in zip(rows, batch.entries, strict=True)]
-            refusals += [Refusal(r.id, r.file, r.line or 0, r.code, r.error or "", {}) for r in rows if r.code]
-            tally += Tally.of(batch, rows)
-        return Answered(b"".join(lines), tally, refusals)
-
-    def identity(self, inputs: list[StrPath], *options: object) -> str | None:
-        engine = self.predictor.engine
-        settings = (self.top_k, self.explain, self.keep, engine.device.type, engine.precision, *options)
-        return job_identity([*inputs, *self.predictor.files], settings)
+def answer_chunk(predictor: Predictor, options: Options, keep: Sequence[str], chunk: Chunk) -> Answered:
+    """All that a worker does."""
+    batch = batch_of(chunk)
+    outcomes = predictor.answer(batch, options)
+    pairs = zip(batch.entries, outcomes, strict=True)
+    rows = b"".join(encode_row(Row.of(entry.id, outcome), entry.fields, keep) for entry, outcome in pairs)
+    refusals = [replace(outcome, fields={}) for outcome in outcomes if isinstance(outcome, Refusal)]
+    return Answered(rows, Tally.of(outcomes), refusals)
 
 
 @dataclass(kw_only=True)
@@ -76,6 +67,8 @@ class Job:
     inputs: list[StrPath]
     output: StrPath | None = None  # None is standard output
     form: str = "jsonl"  # or "wikihop", or "parquet"
+    options: Options = field(default_factory=Options)
+    keep: Sequence[str] = ()
     budget: Budget | None = None
     cluster: Runner | None = None
     progress: Progress = field(default_factory=Progress)
@@ -95,16 +88,16 @@ class Job:
                 if isinstance(record := entry.parse(), Record):
                     ids.add(record.id, f"{record.file}:{record.line}")
 
-    def run(self, answerer: Answerer) -> None:
-        with self._open_output(answerer) as output:
+    def run(self, predictor: Predictor) -> None:
+        with self._open_output(predictor) as output:
             self.tally = output.written.tally
             self.resumed = self.tally.records
-            predictor = answerer.predictor
             if self.cluster:
-                results = self.cluster(self.inputs, self.resumed, predictor.chunk_scale)
+                results = self.cluster(self.inputs, self.resumed, predictor.system.chunk_scale)
             else:
-                chunks = open_chunks(self.inputs, self.resumed, predictor.chunk_scale, predictor.node_budget)
-                results = map_on_threads(answerer, chunks, predictor.threads, use_one_core)
+                work = functools.partial(answer_chunk, predictor, self.options, self.keep)
+                chunks = open_chunks(self.inputs, self.resumed, predictor.system.chunk_scale)
+                results = map_on_threads(work, chunks, predictor.threads, use_one_core)
             self._enforce_budget(finished=False)
             for rows, tally, refusals in results:
                 output.write(rows, tally)
@@ -115,11 +108,13 @@ class Job:
                 self._enforce_budget(finished=False)
             self._enforce_budget(finished=True)
 
-    def _open_output(self, answerer: Answerer) -> contextlib.AbstractContextManager[Output]:
-        kept = list(map(kept_name, answerer.keep))
+    def _open_output(self, predictor: Predictor) -> contextlib.AbstractContextManager[Output]:
+        kept = list(map(kept_name, self.keep))
         if self.output is None or is_stream(self.output):
             return stream_output(self.output, self.form, kept)
-        return file_output(self.output, self.form, kept, answerer.identity(self.inputs, self.form), self.progress)
+        settings = (self.options, self.keep, self.form, predictor.device.type, predictor.system.precision)
+        identity = job_identity([*self.inputs, *predictor.files], settings)
+        return file_output(self.output, self.form, kept, identity, self.progress)
 
     def _enforce_budget(self, *, finished: bool) -> None:
         failed, records = self.tally.failed, self.tally.records

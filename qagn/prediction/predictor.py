@@ -5,66 +5,71 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-import threadpoolctl
-import torch
-
-from qagn.corpus.completion import Completer
 from qagn.corpus.facts import read_facts
 from qagn.corpus.index import Corpus
-from qagn.errors import ConfigError, RecordError
-from qagn.graph.builder import Batch, build_batches
+from qagn.errors import ConfigError, ModelError, RecordError
+from qagn.graph.batch import Batch
 from qagn.graph.normalisers import compiled_kernel
-from qagn.graph.source import Chunk, batches_of
 from qagn.graph.workers import map_on_threads, usable_cpus
-from qagn.models.devices import is_out_of_memory, resolve_device
-from qagn.models.saving import BUNDLED, locate
-from qagn.prediction.engine import Engine
-from qagn.prediction.ranking import ranked_rows
-from qagn.records.files import StrPath, file_states
+from qagn.layers.cores import use_one_core, using_cores
+from qagn.layers.devices import Streams, is_out_of_memory, resolve_device
+from qagn.records.files import StrPath, display_name, file_states
 from qagn.records.reader import is_full
 from qagn.records.record import Record, Refusal, parse_objects
-from qagn.records.rows import Row
+from qagn.records.rows import Answer, Row
+from qagn.systems.catalogue import load_plugin
+from qagn.systems.export import load_export
+from qagn.systems.pipeline import Pipeline
+from qagn.systems.saving import BUNDLED, load_folder, locate
+from qagn.systems.system import Options, Runtime
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 _OUT_OF_MEMORY = RecordError("out_of_memory", "the record doesn't fit in this device's memory, even alone")
 
 
-class _Options(NamedTuple):
+class _Loading(NamedTuple):
     model: str
     device: str
     precision: str
     threads: int | None
     corpus: str | None
     facts: str | None
+    plugin: str | None
 
     def files(self) -> list[StrPath]:
         """All that the answers depend on, besides the records."""
-        return [locate(self.model), *filter(None, [self.corpus, self.facts])]
+        return [locate(self.model), *filter(None, [self.corpus, self.facts, self.plugin])]
 
 
 class Predictor:
     """Safe to call from several threads. It pickles as its model's name or path, and is loaded again from that."""
 
-    def __init__(self, options: _Options) -> None:
-        if options.precision not in PRECISIONS:
-            raise ConfigError(f"{options.precision!r} is no precision; expected {', '.join(PRECISIONS)}")
-        if options.threads is not None and options.threads < 1:
-            raise ConfigError(f"threads is {options.threads}; expected at least 1")
-        if options.facts is not None and options.corpus is None:
+    def __init__(self, loading: _Loading) -> None:
+        if loading.precision not in PRECISIONS:
+            raise ConfigError(f"{loading.precision!r} is no precision; expected {', '.join(PRECISIONS)}")
+        if loading.threads is not None and loading.threads < 1:
+            raise ConfigError(f"threads is {loading.threads}; expected at least 1")
+        if loading.facts is not None and loading.corpus is None:
             raise ConfigError("facts need a corpus to look for their objects in; name one")
-        self._options, self.files = options, options.files()
-        self.engine = Engine(locate(options.model), resolve_device(options.device), options.precision)
-        manifest, on_card = self.engine.manifest, self.engine.device.type == "cuda"
-        generative = manifest.architecture.generative
-        facts = () if options.facts is None else read_facts(options.facts)
-        corpus = None if options.corpus is None else Corpus(options.corpus)
-        self.complete = Completer(corpus, facts, proposing=not generative)
-        self.node_budget = self.engine.node_budget(self.threads if on_card else 1)
-        self.chunk_scale = 1 / 4 if generative else 1 / 32 if manifest.needs_text else 8 if on_card else 1
-        if corpus:  # a record is then far smaller than its work
-            self.chunk_scale /= 4
+        path = locate(loading.model)
+        if not path.is_dir() and loading.precision == "bfloat16":
+            raise ModelError(f"{display_name(path)}: an export runs in float32; for bfloat16, name its training folder")
+        self._loading, self.files, self.device = loading, loading.files(), resolve_device(loading.device)
+        self._streams = Streams(self.device)
+        if loading.plugin is not None:
+            load_plugin(loading.plugin)
+        self.system = Pipeline(load_folder(path) if path.is_dir() else load_export(path))
+        runtime = Runtime(
+            device=self.device,
+            precision=loading.precision if path.is_dir() else "float32",
+            threads=self.threads,
+            facts=() if loading.facts is None else read_facts(loading.facts),
+            corpus=None if loading.corpus is None else Corpus(loading.corpus),
+        )
+        self.system.ready(runtime)
 
     @classmethod
     def load(
@@ -76,23 +81,25 @@ class Predictor:
         threads: int | None = None,
         corpus: StrPath | None = None,
         facts: StrPath | None = None,
+        plugin: StrPath | None = None,
     ) -> Self:
         """`model` is a bundled name, a training folder or an exported .pt. `threads` defaults to the usable CPUs.
 
         With a `corpus`, a record needs only its query, and `facts` say which candidates its relation takes.
-        Left out, the model is `default`, or `completion` where there are facts.
+        Left out, the model is `default`, or `completion` where there are facts. A `plugin` is a Python file that
+        defines the model's system.
         """
         path = locate(model := model or usual_model(facts))
         model = path.name if path == BUNDLED / path.name and model == path.name else os.path.abspath(path)
-        files = (None if file is None else os.path.abspath(file) for file in (corpus, facts))
-        return cls(_Options(model, device, precision, threads, *files))
+        files = (None if file is None else os.path.abspath(file) for file in (corpus, facts, plugin))
+        return cls(_Loading(model, device, precision, threads, *files))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _load_once, (self._options,)
+        return _load_once, (self._loading,)
 
     @property
     def threads(self) -> int:
-        return self._options.threads or usable_cpus()
+        return self._loading.threads or usable_cpus()
 
     def predict(self, records: Iterable[Mapping[str, Any]], *, top_k: int = 5, explain: bool = False) -> Iterator[Row]:
         """A row for each record, in order and lazily. A record that can't be answered gets a row with an `error`."""
@@ -103,68 +110,50 @@ class Predictor:
 
         compiled_kernel()  # a program that calls once is likely to call again
 
-        def answer(chunk: list[Record | Refusal]) -> list[Row]:
-            return [row for batch in self.build(chunk) for row in self.answer(batch, top_k=top_k, explain=explain)]
+        def rows(chunk: list[Record | Refusal]) -> list[Row]:
+            outcomes = self.answer(Batch(chunk), Options(top_k, explain))
+            return [Row.of(entry.id, outcome) for entry, outcome in zip(chunk, outcomes, strict=True)]
 
-        def answers() -> Iterator[list[Row]]:
-            chunks = _growing_chunks(records, self.chunk_scale)
+        def chunks_of_rows() -> Iterator[list[Row]]:
+            chunks = _growing_chunks(records, self.system.chunk_scale)
             # A few records are answered on the caller's thread, sooner than others could start.
-            yield from map(answer, itertools.islice(chunks, 1))
-            yield from map_on_threads(answer, chunks, self.threads, use_one_core)
+            for first in itertools.islice(chunks, 1):
+                with using_cores(self._loading.threads):
+                    answered = rows(first)
+                yield answered
+            yield from map_on_threads(rows, chunks, self.threads, use_one_core)
 
-        return itertools.chain.from_iterable(answers())
+        return itertools.chain.from_iterable(chunks_of_rows())
 
-    def build(self, entries: Iterable[Record | Refusal]) -> Iterator[Batch]:
-        coreference = self.engine.manifest.architecture.coreference
-        return build_batches(list(map(self.complete, entries)), coreference=coreference, node_budget=self.node_budget)
-
-    def batches(self, chunk: Chunk) -> Iterator[Batch]:
-        return batches_of(
-            chunk,
-            coreference=self.engine.manifest.architecture.coreference,
-            node_budget=self.node_budget,
-            encoder=self.engine.encoder_name,
-            complete=self.complete,
-        )
-
-    def answer(self, batch: Batch, *, top_k: int, explain: bool) -> list[Row]:
-        """A batch that runs out of memory is split and tried again."""
-        if not len(batch.graphs):
-            return [Row.of_refusal(entry) for entry in batch.entries if isinstance(entry, Refusal)]
+    def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
+        """One for each of the batch's entries. A batch that runs out of memory is split and tried again."""
+        if not (records := batch.records):
+            return batch.in_place([])
         try:
-            return list(ranked_rows(batch, self.engine.score(batch, explain=explain), top_k=top_k, explain=explain))
+            with self._streams.own():
+                return batch.in_place(self.system.answer(batch, options))
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise
         # Out here, the traceback no longer holds the failed batch's tensors.
-        if len(batch.entries) == 1:
-            return [Row.of_refusal(batch.records[0].refuse(_OUT_OF_MEMORY))]
-        return [row for half in batch.halves() for row in self.answer(half, top_k=top_k, explain=explain)]
+        if len(records) == 1:
+            return list(batch.in_place([records[0].refuse(_OUT_OF_MEMORY)]))
+        halves = records[: len(records) // 2], records[len(records) // 2 :]
+        return batch.in_place(each for half in halves for each in self.answer(replace(batch, entries=half), options))
 
 
 def usual_model(facts: StrPath | None) -> str:
     return "default" if facts is None else "completion"
 
 
-@functools.cache
-def _thread_pools() -> threadpoolctl.ThreadpoolController:
-    return threadpoolctl.ThreadpoolController()
-
-
-def use_one_core() -> None:
-    """Keep torch to one core on this thread alone: a batch a core beats splitting each small operation."""
-    torch.get_num_threads()  # torch sets a thread up on first use, which would undo the limit
-    _thread_pools().select(user_api="openmp").limit(limits=1)
-
-
-def _load_once(options: _Options) -> Predictor:
+def _load_once(loading: _Loading) -> Predictor:
     """Spark and multiprocessing unpickle a predictor for every task."""
-    return _load_cached(options, repr(file_states(options.files())))
+    return _load_cached(loading, repr(file_states(loading.files())))
 
 
 @functools.lru_cache(2)
-def _load_cached(options: _Options, _states: str) -> Predictor:
-    return Predictor(options)
+def _load_cached(loading: _Loading, _states: str) -> Predictor:
+    return Predictor(loading)
 
 
 def _growing_chunks(records: Iterable[Mapping[str, Any]], scale: float) -> Iterator[list[Record | Refusal]]:

@@ -4,11 +4,9 @@ from collections import Counter
 from typing import Any
 
 import msgspec
-import numpy as np
 
-from qagn.graph.builder import Batch
-from qagn.records.record import Record
-from qagn.records.rows import Row
+from qagn.records.record import Refusal
+from qagn.records.rows import Answer
 
 
 class Tally(msgspec.Struct, frozen=True):
@@ -19,21 +17,14 @@ class Tally(msgspec.Struct, frozen=True):
     probability: float = 0.0  # summed
 
     @classmethod
-    def of(cls, batch: Batch, rows: list[Row]) -> "Tally":
-        graphs = batch.graphs
-        answered = np.array(
-            [row.error is None for row, entry in zip(rows, batch.entries, strict=True) if isinstance(entry, Record)],
-            bool,
-        )
-        record = np.repeat(np.arange(len(graphs)), graphs.sizes("node"))
-        of_candidate = graphs["node_entity"] < graphs.sizes("name")[record] - 1
-        unmentioned = np.bincount(record[of_candidate], minlength=len(graphs)) == 0
+    def of(cls, outcomes: list[Answer | Refusal]) -> "Tally":
+        answers = [outcome for outcome in outcomes if isinstance(outcome, Answer)]
         return cls(
-            answered=int(answered.sum()),
-            errors=dict(Counter(row.code for row in rows if row.code)),
-            no_subject=int((graphs["record_home"][answered] < 0).sum()),
-            no_candidate_mentioned=int(unmentioned[answered].sum()),
-            probability=sum(row.probability or 0 for row in rows),
+            answered=len(answers),
+            errors=dict(Counter(outcome.code for outcome in outcomes if isinstance(outcome, Refusal))),
+            no_subject=sum(answer.no_subject for answer in answers),
+            no_candidate_mentioned=sum(answer.no_candidate_mentioned for answer in answers),
+            probability=sum(answer.ranking[0].probability for answer in answers),
         )
 
     def __add__(self, other: "Tally") -> "Tally":

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from qagn.records.entries import ENCODER
-from qagn.records.record import Refusal
+from qagn.records.record import Record, Refusal
 
 
 class Ranked(msgspec.Struct, gc=False):
@@ -23,6 +23,24 @@ class Evidence(msgspec.Struct, gc=False, omit_defaults=True):
     end: int
     text: str
     document: str | None = None  # the support's title, where it has one
+
+    @classmethod
+    def at(cls, record: Record, support: int, start: int, end: int) -> "Evidence":
+        title = record.titles[support] if record.titles else None
+        return cls(support, start, end, record.supports[support][start:end], title or None)
+
+
+class Answer(msgspec.Struct, gc=False):
+    """What a system says of one record."""
+
+    ranking: Sequence[Ranked]  # the best first
+    seen_in_training: bool = False
+    evidence: list[Evidence] | None = None  # if asked to explain, as is the next
+    paths: list[list[str]] | None = None
+    no_subject: bool = False  # this and the next are counted in the summary
+    no_candidate_mentioned: bool = False
+    record: Record | None = None  # as it was read, with any supports and candidates that were found for it
+    graph: dict[str, Any] | None = None  # if asked to draw
 
 
 class Row(msgspec.Struct, gc=False, omit_defaults=True):
@@ -41,8 +59,11 @@ class Row(msgspec.Struct, gc=False, omit_defaults=True):
     error: str | None = None
 
     @classmethod
-    def of_refusal(cls, refusal: Refusal) -> "Row":
-        return cls(refusal.id, file=refusal.file, line=refusal.line, code=refusal.code, error=refusal.cause)
+    def of(cls, record_id: Any, outcome: Answer | Refusal) -> "Row":
+        if isinstance(outcome, Refusal):
+            return cls(record_id, file=outcome.file, line=outcome.line, code=outcome.code, error=outcome.cause)
+        best, seen = outcome.ranking[0], outcome.seen_in_training
+        return cls(record_id, best.candidate, best.probability, outcome.ranking, seen, outcome.evidence, outcome.paths)
 
     def to_dict(self) -> dict[str, Any]:
         """The row as `qagn-predict` writes it."""

@@ -23,7 +23,7 @@ _LOCK, _STATE, _PREFIX = "qagn.lock", "state", "qagn-"
 def job_identity(files: list[StrPath], *options: object) -> str | None:
     """Equal for two runs only where the second may go on from the first. None if a file is a pipe."""
     states = file_states([*files, *(summaries_of(file) for file in files if is_narrativeqa(file))])
-    identity = (__version__, _core.BUILDER_VERSION, states, [split_set(file)[1] for file in files], options)
+    identity = (__version__, _core.COLUMNS, states, [split_set(file)[1] for file in files], options)
     return None if states is None else hashlib.sha256(ascii(identity).encode()).hexdigest()
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from qagn.models.saving import load_weights, read_tensors, reading, write_tensors
-from qagn.models.scorer import Scorer
+from qagn.systems.saving import read_tensors, reading, write_tensors
+from qagn.systems.system import load_weights
 
 
 class Position(msgspec.Struct):
@@ -21,17 +21,19 @@ class Position(msgspec.Struct):
 
 
 def save_checkpoint(
-    path: Path, scorer: Scorer, best: dict[str, Tensor], optimiser: torch.optim.Optimizer, position: Position
+    path: Path, module: nn.Module, best: dict[str, Tensor], optimiser: torch.optim.Optimizer, position: Position
 ) -> None:
     tensors = {"position": torch.frombuffer(bytearray(msgspec.json.encode(position)), dtype=torch.uint8)}
-    tensors |= {f"model/{name}": tensor for name, tensor in scorer.state_dict().items()}
+    tensors |= {f"model/{name}": tensor for name, tensor in module.state_dict().items()}
     tensors |= {f"best/{name}": tensor for name, tensor in best.items()}
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{name}": tensor for name, tensor in state.items()}
     write_tensors(tensors, path)
 
 
-def load_checkpoint(path: Path, scorer: Scorer, optimiser: torch.optim.Optimizer) -> tuple[Position, dict[str, Tensor]]:
+def load_checkpoint(
+    path: Path, module: nn.Module, optimiser: torch.optim.Optimizer
+) -> tuple[Position, dict[str, Tensor]]:
     """Restores the model and the optimiser. Returns the position, and the best weights so far."""
     with reading(path):
         tensors = read_tensors(path)
@@ -39,7 +41,7 @@ def load_checkpoint(path: Path, scorer: Scorer, optimiser: torch.optim.Optimizer
         def part(prefix: str) -> dict[str, Tensor]:
             return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
 
-        load_weights(scorer, part("model/"))
+        load_weights(module, part("model/"))
         indices = {int(name.partition("/")[0]) for name in part("optimiser/")}
         optimiser.load_state_dict(optimiser.state_dict() | {"state": {i: part(f"optimiser/{i}/") for i in indices}})
         return msgspec.json.decode(tensors["position"].numpy().tobytes(), type=Position), part("best/")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from qagn.models.saving import BUNDLED
+from qagn.systems.saving import BUNDLED
 from tests import generated
 from tests.generated import jsonl
 
@@ -179,8 +179,8 @@ def test_damaged_and_newer_models_get_one_message(predict, write, examples, expo
     )
     folder = shutil.copytree(BUNDLED / "default", tmp_path / "model")
     config = json.loads((folder / "config.json").read_text())
-    for key, message in [("format_version", "format version 99"), ("builder_version", "builder version 99")]:
-        (folder / "config.json").write_text(json.dumps(config | {key: 99}))
+    for key, message in [("format_version", "format version 99"), ("columns", "reads node_colour")]:
+        (folder / "config.json").write_text(json.dumps(config | {key: ["node_colour"] if key == "columns" else 99}))
         assert message in predict(source, "--model", folder, status=2).err
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "weights.safetensors").write_bytes(b"\x80\x04junk")

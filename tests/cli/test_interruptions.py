@@ -32,7 +32,7 @@ def patched(command, patch, name="patched"):
 # Small, slow chunks and constant checkpoints, so that a short job spends much of its time saving.
 HURRIED = """
 import signal, time, qagn.records.reader as reader, qagn.graph.builder as builder
-import qagn.prediction.outputs as outputs, qagn.graph.building as building
+import qagn.prediction.outputs as outputs, qagn.graph.store_job as building
 reader.CHUNK_RECORDS, outputs.CHECKPOINT_SECONDS, building.SHARD_SECONDS = 4, 0, 0.02
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
 count = builder.normalisers
@@ -209,10 +209,10 @@ def test_a_slow_pipes_rows_come_out_as_they_are_answered(predict, examples):
 def test_a_batch_that_runs_out_of_memory_is_split(predict, write):
     small_device = """
 import torch
-from qagn.prediction.engine import Engine
-score = Engine.score
-fits = lambda batch: len(batch.graphs["node_entity"]) < 500
-Engine.score = lambda self, batch, explain: score(self, batch) if fits(batch) else torch.empty(1 << 50)
+from qagn.systems.candidates.choosing import Choosing
+score = Choosing.score
+fits = lambda batch: len(batch.columns["node_entity"]) < 500
+Choosing.score = lambda self, batch, graphs: score(self, batch, graphs) if fits(batch) else torch.empty(1 << 50)
 """
     records = generated.questions(60)
     records[20:20] = [generated.with_mentions(1000), {}]
@@ -222,7 +222,9 @@ Engine.score = lambda self, batch, explain: score(self, batch) if fits(batch) el
 
 
 def test_a_crash_exits_2_and_leaves_a_summary(predict, write, examples, tmp_path):
-    broken = patched(predict, "from qagn.prediction.engine import Engine\nEngine.score = lambda *_: 1 / 0")
+    broken = patched(
+        predict, "from qagn.systems.candidates.choosing import Choosing\nChoosing.score = lambda *_: 1 / 0"
+    )
     arguments = [broken.path, write("in.jsonl", examples), "--summary", tmp_path / "summary.json"]
     assert subprocess.run(arguments, capture_output=True).returncode == 2
     assert json.loads((tmp_path / "summary.json").read_text())["finished"] is False

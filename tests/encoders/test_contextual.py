@@ -11,7 +11,7 @@ from qagn.encoders.catalogue import load_contextual
 from qagn.encoders.contextual import ContextualEncoder, _windows
 from qagn.encoders.elmo import ElmoTokenizer, load_elmo
 from qagn.graph.builder import build_batches
-from qagn.models.export import script
+from qagn.layers.scripting import script
 from qagn.records.record import parse_record
 from tests import generated
 from tests.encoders import tiny

@@ -10,7 +10,7 @@ import torch
 
 import qagn
 from qagn.errors import ModelError
-from qagn.models.saving import BUNDLED, load_folder
+from qagn.systems.saving import BUNDLED, load_folder
 from tests import generated, plain
 from tests.conftest import ROOT
 
@@ -46,7 +46,7 @@ def altered(exported, path, member, change):
 
 def test_the_export_equals_the_eager_model(exported, records):
     module, graphs = torch.jit.load(exported), plain.tensors(records)
-    torch.testing.assert_close(module(graphs), load_folder(BUNDLED / "default")[0](graphs), atol=1e-4, rtol=0)
+    torch.testing.assert_close(module(graphs), load_folder(BUNDLED / "default").module(graphs), atol=1e-4, rtol=0)
     assert {name.partition("::")[0] for name in torch.jit.export_opnames(module)} <= {"aten", "prim"}
 
 

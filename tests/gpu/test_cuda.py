@@ -5,8 +5,8 @@ import torch
 
 import qagn
 from qagn.cli.main import run
-from qagn.models.export import export_model
-from qagn.models.saving import locate
+from qagn.systems.export import export_model
+from qagn.systems.saving import locate
 from tests import generated, plain
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

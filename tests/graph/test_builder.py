@@ -150,7 +150,7 @@ def test_there_is_no_node_cap():
 def test_batches_fill_to_the_node_budget_and_keep_every_entry():
     entries = [parse_record(r, None, i) for i, r in enumerate([generated.with_mentions(100), {}] * 7)]
     batches = list(build_batches(entries, node_budget=300))
-    assert [len(batch.graphs) for batch in batches] == [3, 3, 1]
+    assert [len(batch.columns) for batch in batches] == [3, 3, 1]
     assert [entry for batch in batches for entry in batch.entries] == entries
 
 

@@ -10,8 +10,8 @@ import torch
 
 import qagn
 from qagn.errors import StoreError
-from qagn.graph import building
-from qagn.graph.building import build_store
+from qagn.graph import store_job
+from qagn.graph.store_job import build_store
 from tests import generated, plain
 
 COLUMNS = ("document", "entity", "exact", "chain", "position", "start", "end", "normalisers")
@@ -39,10 +39,9 @@ def assert_holds(path, records):
                 np.testing.assert_array_equal(getattr(graph, column), getattr(built, column))
             for relation in plain.RELATIONS:
                 assert (graph.adjacency(relation) != built.adjacency(relation)).nnz == 0
-                if not store.stale:
-                    expected = built.adjacency(relation)
-                    assert stored[f"row_{relation}"].tolist() == expected.indptr.tolist()
-                    assert stored[f"{relation}_indices"].tolist() == expected.indices.tolist()
+                expected = built.adjacency(relation)
+                assert stored[f"row_{relation}"].tolist() == expected.indptr.tolist()
+                assert stored[f"{relation}_indices"].tolist() == expected.indices.tolist()
 
 
 def test_a_store_gives_back_the_graphs(store, records):
@@ -53,7 +52,7 @@ def test_a_store_gives_back_the_graphs(store, records):
 
 
 def test_merged_shards_give_back_the_graphs(records, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(building, "SHARD_SECONDS", 0)
+    monkeypatch.setattr(store_job, "SHARD_SECONDS", 0)
     parts = [write(f"{start}.jsonl", records[start : start + 15]) for start in range(0, 40, 15)]
     assert build_store(parts, tmp_path / "graphs.h5", threads=2).shards == 3
     assert_holds(tmp_path / "graphs.h5", records)
@@ -82,13 +81,19 @@ def test_a_large_graph_stores_no_edges_and_gives_them_on_request(write, tmp_path
     np.testing.assert_allclose(np.diff(graph.adjacency("complement").indptr), 1 / graph.normalisers[:, 3], rtol=1e-5)
 
 
-def test_another_builders_store_is_rebuilt_from_its_records(store, records, predict):
-    expected = predict.rows(store)
-    with h5py.File(store, "r+") as file:
-        file.attrs["builder_version"] = 0
-        file["node_entity"][:] = 0
-    assert_holds(store, records)
-    assert predict.rows(store) == expected
+def test_a_store_opens_beside_the_programs_own_h5py_file(store, records):
+    with h5py.File(store), qagn.GraphStore(store) as opened:
+        assert opened[0].record == records[0]
+    with qagn.GraphStore(store) as opened, h5py.File(store) as file:
+        assert len(file["record_home"]) == len(opened)
+
+
+def test_workers_never_read_a_store_that_was_rebuilt_while_open(store, records, write):
+    opened = qagn.GraphStore(store)
+    build_store([write("new.jsonl", records[::-1])], store)
+    assert opened[0].record == records[0]
+    with pytest.raises(StoreError, match="rebuilt since it was opened"):
+        list(torch.utils.data.DataLoader(opened, batch_size=None, num_workers=1, collate_fn=len))
 
 
 def test_a_newer_format_is_refused_by_name(store, predict):

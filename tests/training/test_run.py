@@ -7,13 +7,15 @@ import torch
 import qagn
 from qagn.corpus.facts import Fact
 from qagn.errors import ConfigError
-from qagn.models.saving import WEIGHTS, load_folder
-from qagn.models.statistics import AnswerStatistics
+from qagn.graph.builder import build_batches
+from qagn.layers.statistics import AnswerStatistics
 from qagn.records.progress import Progress
+from qagn.records.record import parse_record
+from qagn.systems.candidates.counting import add_counts, own_counts
+from qagn.systems.candidates.labels import labelled
+from qagn.systems.saving import WEIGHTS, load_folder
 from qagn.training import loop
-from qagn.training.counting import add_counts, own_counts
 from qagn.training.presets import configure
-from qagn.training.questions import Questions
 from qagn.training.run import train
 from tests import generated
 
@@ -106,20 +108,19 @@ def test_init_goes_on_from_a_model_and_counts_no_question_twice(cli, files, tmp_
         "-o",
         "second",
     )
-    first, second = (load_folder(tmp_path / name)[0].network for name in ("first", "second"))
+    first, second = (load_folder(tmp_path / name).module.network for name in ("first", "second"))
     assert torch.equal(first.rgcn.doc.weight, second.rgcn.doc.weight)
     assert not torch.equal(first.recall.hidden.weight, second.recall.hidden.weight)
     assert torch.equal(first.recall.statistics.counts, second.recall.statistics.counts)
 
 
-def test_a_questions_statistics_are_those_of_all_the_others(write, tmp_path):
+def test_a_questions_statistics_are_those_of_all_the_others():
     names = ["red lake", "red hill", "blue lake", "hill"]
     generator = np.random.default_rng(0)
     records = [{"query": f"r s{i}", "candidates": list(generator.permutation(names)[:3])} for i in range(12)]
     records = [record | {"answer": record["candidates"][0], "constructed": i == 0} for i, record in enumerate(records)]
     facts = [Fact("s0", "r", records[0]["answer"]), Fact("t", "r", "hill")]
-    questions = Questions.build([write("in.jsonl", records)], tmp_path / "q.h5", coreference=True, refused=pytest.fail)
-    (graphs,) = questions.blocks()
+    graphs = labelled(next(build_batches([parse_record(record, None, 0) for record in records])), pytest.fail)
     add_counts(everything := AnswerStatistics(), [graphs], facts)
     for index in range(len(records)):
         one = graphs.slice(index, index + 1)
@@ -135,7 +136,7 @@ def test_a_bad_setting_is_named(setting):
 
 
 def test_the_default_model_is_small_and_accurate(data):
-    from qagn.models.saving import BUNDLED
+    from qagn.systems.saving import BUNDLED
 
     records = [json.loads(line) for line in (data / "wikihop/valid.jsonl").open("rb")]
     rows = list(qagn.Predictor.load().predict(records))

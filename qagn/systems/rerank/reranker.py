@@ -1,0 +1,60 @@
+"""The module of `accurate`: a graph model picks the evidence, and a pretrained T5 scores the candidates by it."""
+
+import torch
+from torch import Tensor, nn
+
+from qagn.layers.groups import grouped
+from qagn.layers.layout import Layout, across_batch, candidate_mask, level
+from qagn.layers.t5 import T5
+from qagn.systems.candidates.scorer import Scorer
+
+
+class Reranker(nn.Module):
+    """Two methods, with the host's tokenising between them."""
+
+    mixture: Tensor
+
+    def __init__(self, graph: Scorer, language_model: T5, weights: list[float]) -> None:
+        super().__init__()
+        self.graph, self.language_model = graph, language_model
+        self.register_buffer("mixture", torch.tensor(weights))
+
+    @torch.jit.export
+    def select(
+        self, graphs: dict[str, Tensor], normalisers: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """As Scorer.explain, and how much each support is worth reading."""
+        log_probabilities, node_scores, attention = self.graph.explain(graphs, normalisers)
+        layout, supports = Layout(graphs), level(graphs, "support", "support_parent")
+        by_name = torch.zeros_like(layout.offered[:, 0]).masked_scatter(
+            candidate_mask(graphs), (log_probabilities / 2).exp()
+        )
+        entities = grouped(across_batch(graphs["name_entity"], layout.names, layout.names.offsets), by_name.shape[0])
+        # Each likely candidate shares itself out among its mentions.
+        shares = (
+            layout.mentions.spread(entities.sum(by_name.unsqueeze(1))[:, 0])
+            * layout.mentions.log_softmax(node_scores).exp()
+        )
+        documents = grouped(
+            across_batch(graphs["node_document"], layout.nodes, supports.offsets), supports.ids.shape[0]
+        )
+        is_home = supports.order - supports.spread(supports.offsets) == supports.spread(graphs["record_home"])
+        linked = graphs["support_parent"] == supports.spread(graphs["record_home"])
+        worth = documents.sum(shares.unsqueeze(1))[:, 0] * (1 + linked.float()) + 1000 * is_home
+        return log_probabilities, node_scores, attention, worth
+
+    @torch.jit.export
+    def rescore(
+        self, log_probabilities: Tensor, read: Tensor, prompt: Tensor, answers: Tensor, lengths: Tensor
+    ) -> Tensor:
+        """One record's final log-probabilities. `read` indexes the candidates whose tokens are in `answers`.
+
+        The others are taken to read as badly as the worst of those.
+        """
+        scores = self.language_model(prompt, answers, lengths)
+        reading = scores.min().repeat(log_probabilities.shape[0]).index_copy(0, read, scores)
+        return (self.mixture[0] * log_probabilities + self.mixture[1] * reading).log_softmax(0)
+
+    @torch.jit.export
+    def seen(self, record_fingerprint: Tensor, record_question: Tensor | None = None) -> Tensor:
+        return self.graph.seen(record_fingerprint, record_question)

@@ -1,0 +1,79 @@
+"""A graph model's candidates, scored again by a pretrained language model."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from msgspec.structs import replace
+from torch import Tensor, nn
+
+from qagn.errors import ModelError, import_extra
+from qagn.graph.batch import Batch
+from qagn.layers.scripting import script
+from qagn.layers.t5 import T5, from_hugging_face
+from qagn.systems.candidates.choosing import Choosing
+from qagn.systems.rerank.prompter import Prompter
+from qagn.systems.rerank.reranker import Reranker
+from qagn.systems.saving import load_folder, locate
+from qagn.systems.system import Runtime, Size
+
+
+class RerankSystem(Choosing, kind="rerank"):
+    class Config(Choosing.Config, frozen=True):
+        base: str = "default"  # the graph model: a bundled name, or a training folder
+        language_model: str = "google/flan-t5-base"
+        revision: str = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
+        supports: Size = 5  # that are read, the subject's own included
+        support_tokens: Size = 110
+        candidates: Size = 8
+        graph_weight: float = 1.0
+        language_model_weight: float = 1.0
+
+    needs_text = True
+
+    def restore(self, weights: dict[str, Tensor]) -> None:
+        base = load_folder(locate(self.config.base))
+        self.columns, self.config = base.columns, replace(self.config, coreference=base.config.coreference)
+        language_model, tokenizer = download(self.config.language_model, self.config.revision)
+        mixture = [self.config.graph_weight, self.config.language_model_weight]
+        self.restore_export(Reranker(base.module, language_model, mixture).eval(), tokenizer)
+
+    def exported(self) -> tuple[nn.Module, str]:
+        return self.module, self.prompter.tokenizer
+
+    def restore_export(self, module: Any, tokenizer: str) -> None:
+        self.module, self.prompter = module, Prompter(self.config, tokenizer)
+
+    def ready(self, runtime: Runtime) -> None:
+        super().ready(runtime)
+        self.precision = runtime.precision_for(wide=True)
+        self.module = script(runtime.with_fast_maps(self.module, self.precision))
+
+    def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        log_probabilities, node_scores, attention, worth = self.module.select(graphs, graphs["node_normalisers"])
+        by_record = log_probabilities.split(batch.columns.candidate_counts().tolist())
+        worths = worth.cpu().split(batch.columns.sizes("support").tolist())
+        rescored = []
+        for record, scores, support_worth in zip(batch.records, by_record, worths, strict=True):
+            if len(scores) > 1:
+                inputs = self.prompter.tokenise(record, scores.tolist(), support_worth.tolist())
+                scores = self.module.rescore(scores, *(torch.tensor(ids, device=scores.device) for ids in inputs))
+            rescored.append(scores)
+        return torch.cat(rescored), node_scores, attention
+
+
+def download(name: str, revision: str) -> tuple[T5, str]:
+    """The pretrained model and its tokenizer's JSON, from the Hugging Face cache, which is filled on first use."""
+    hub = import_extra("huggingface_hub", "transformers")
+    import_extra("tokenizers", "transformers")
+    try:
+        description, tokenizer, weights = (
+            Path(hub.hf_hub_download(name, file, revision=revision))
+            for file in ("config.json", "tokenizer.json", "model.safetensors")
+        )
+    except Exception as error:  # the hub's own, or those of whichever HTTP library it uses
+        raise ModelError(f"{name} can't be fetched from Hugging Face ({error}); check the network") from error
+    model = from_hugging_face(json.loads(description.read_bytes()), safetensors.torch.load_file(weights))
+    return model, tokenizer.read_text("utf-8")
