@@ -48,7 +48,7 @@ class Predictions:
         self._shared = {key for key, rows in self._rows.items() if len(rows) > 1}
         self._taken: set[_Key] = set()
         self._last_position, self._reordered = -1, False
-        self._first_shared: Record | Refusal | None = None
+        self._first_shared: Record | None = None
         self.taken_by_order = 0
 
     @property
@@ -59,23 +59,23 @@ class Predictions:
         text, is_string = key = _key(record.id)
         key = key if key in self._rows else (text, not is_string)
         if not (rows := self._rows.get(key)):
-            if text is not None and key in self._taken:
+            if text is not None and key in self._taken and isinstance(record, Record):
                 raise self._ambiguous(record, "the predictions have fewer rows with it than there are such records")
             return None
         position, row = rows.popleft()
         self._taken.add(key)
         self._reordered |= position < self._last_position
         self._last_position = position
-        if key in self._shared:
+        if key in self._shared and isinstance(record, Record):  # an unreadable one is wrong with any row
             self.taken_by_order += 1
             self._first_shared = self._first_shared or record
-            if isinstance(record, Record) and not _may_answer(row, record):
+            if not _may_answer(row, record):
                 raise self._ambiguous(record, "the row in its place answers another question")
         if self._reordered and self._first_shared:
             raise self._ambiguous(self._first_shared, "the predictions are in another order")
         return row
 
-    def _ambiguous(self, record: Record | Refusal, cause: str) -> InputError:
+    def _ambiguous(self, record: Record, cause: str) -> InputError:
         fault = "the record has no id" if record.id is None else f"the id {ENCODER.encode(record.id).decode()} repeats"
         return InputError(
             f"{record.file}:{record.line}: {fault}, and {cause}, so {self._name} can't be paired with it; "

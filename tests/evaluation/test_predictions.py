@@ -6,6 +6,7 @@ import pytest
 
 from qagn.errors import InputError
 from qagn.evaluation.metrics import evaluate
+from tests.generated import jsonl
 
 
 def question(record_id, answer):
@@ -44,6 +45,12 @@ def test_repeated_ids_pair_in_order_with_a_warning(cli, write):
     assert "gold:1: the id 7 repeats" in cli("evaluate", write("rows", rows[::-1]), "gold", status=2).err
 
 
+def test_unreadable_lines_have_no_id_but_leave_the_order_free(write):
+    gold = write("gold", b"junk\n" * 2 + jsonl([question(1, "a"), question(2, "b")]))
+    rows = [row(2, "b"), row(1, "a"), *[{"id": None, "error": "not valid JSON"}] * 2]
+    assert evaluate(write("rows", rows), gold)["accuracy"] == 0.5
+
+
 @pytest.mark.parametrize(
     ("ids", "rows", "cause"),
     [
@@ -60,7 +67,7 @@ def test_rows_that_order_would_pair_wrongly_are_refused(write, ids, rows, cause)
 
 
 @pytest.mark.parametrize("probability", [-0.1, 7, "1", None])
-def test_a_probability_that_is_none_is_refused(write, probability):
+def test_an_impossible_probability_is_refused(write, probability):
     rows = [{"id": 1, "answer": "a", "ranking": [{"candidate": "a", "probability": probability}]}]
     with pytest.raises(InputError, match='"ranking" of 1'):
         evaluate(write("rows", rows), write("gold", [question(1, "a")]))
