@@ -30,10 +30,7 @@ def checksums(records):
     """To release a new column, add its line to columns.json. Never change a line."""
     generator = random.Random(0)
     fixed = [*records, *generated.questions(20), *(generated.tangled(generator) for _ in range(50))]
-    fixed += [
-        {"question": record["query"].replace("_", " ").capitalize() + "?"} | record | {"query": None}
-        for record in records
-    ]
+    fixed += [record | {"query": None, "question": f"Which {record['query']}?"} for record in generated.questions(5)]
     columns = {name: values.numpy() for name, values in plain.tensors(fixed).items()}
     return {
         name: hashlib.sha256(repr((v.dtype.name, v.tolist())).encode()).hexdigest()[:16] for name, v in columns.items()
