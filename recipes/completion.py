@@ -74,7 +74,7 @@ def complete_facts(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_facts(known, Path(folder, "facts.tsv"))
         predictor = Predictor.load(corpus=data / "wikipedia/corpus.jsonl.gz", facts=Path(folder, "facts.tsv"))
-    rows = predictor.predict([{"query": f"{relation} {subject}"} for subject, relation in asked])
+    rows = predictor.predict([{"query": f"{relation} {subject}"} for subject, relation in asked], guess=True)
 
     groups = defaultdict(list)
     for (subject, relation), row in zip(asked, rows, strict=True):

@@ -17,6 +17,7 @@ namespace {
 constexpr int kFormatVersion = 2;
 constexpr int64_t kNodeBudget = 20'000;
 constexpr double kCheckTolerance = 1e-3;
+constexpr const char* kBases[] = {"guessed", "inferred", "stated"};
 
 // The profiling executor spends seconds specialising on shapes that never recur. The setting is per thread.
 class PlainExecution {
@@ -39,7 +40,7 @@ double six_digits(double probability) {
 }
 
 struct Scores {
-  torch::Tensor log_probabilities, seen;
+  torch::Tensor log_probabilities, seen, bases;  // an export of format 1 gives no bases
 };
 
 Json answer_row(const Question& question, const Columns& graphs, int64_t index, const Scores& scores, int top_k) {
@@ -58,6 +59,7 @@ Json answer_row(const Question& question, const Columns& graphs, int64_t index, 
   for (const size_t c : order)
     ranking.push_back({{"candidate", question.candidate(c)}, {"probability", six_digits(std::exp(double{score[c]}))}});
   Json row = {{"id", question.id}, {"answer", ranking[0]["candidate"]}, {"probability", ranking[0]["probability"]}};
+  if (scores.bases.defined()) row["basis"] = kBases[scores.bases.data_ptr<uint8_t>()[first_name - index + order[0]]];
   row["ranking"] = std::move(ranking);
   if (scores.seen.data_ptr<bool>()[index]) row["seen_in_training"] = true;
   return row;
@@ -85,9 +87,12 @@ struct Host::Model {
     });
     std::vector<c10::IValue> keys{columns.at("record_fingerprint")};
     if (knows_relations) keys.push_back(columns.at("record_question"));
+    const torch::Tensor seen = module.get_method("seen")(keys).toTensor().cpu();
     // Without normalisers, the module works them out.
-    return {module.get_method("forward")({columns}).toTensor().cpu().contiguous(),
-            module.get_method("seen")(keys).toTensor().cpu()};
+    if (!module.find_method("judge"))
+      return {module.get_method("forward")({columns}).toTensor().cpu().contiguous(), seen, {}};
+    const auto outputs = module.get_method("judge")({columns}).toTuple();
+    return {outputs->elements()[0].toTensor().cpu().contiguous(), seen, outputs->elements()[3].toTensor().cpu()};
   }
 
   void check_manifest(const Json& manifest) {

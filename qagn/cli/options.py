@@ -9,6 +9,20 @@ def positive(text: str) -> int:
     return min(int(text), 2**31)
 
 
+def probability(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, not {text!r}")
+    return float(text)
+
+
+def add_guessing(parser: argparse.ArgumentParser) -> None:
+    rule = "answer where only names and statistics speak for it; default: only if the record brings candidates"
+    parser.add_argument("--guess", action=argparse.BooleanOptionalAction, help=rule)
+    parser.add_argument(
+        "--min-probability", type=probability, default=0.0, metavar="P", help="give no answer below this"
+    )
+
+
 def add_inputs(parser: argparse.ArgumentParser, metavar: str = "INPUT") -> None:
     kinds = "JSON Lines or a JSON array (plain or gzipped), Parquet, NarrativeQA's qaps.csv, a store, or - for stdin"
     parser.add_argument("inputs", nargs="+", metavar=metavar, help=kinds)

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from qagn.cli.options import (
     add_corpus,
     add_device,
+    add_guessing,
     add_inputs,
     add_model,
     add_precision,
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_threads(parser)
     add_precision(parser)
     add("--explain", action="store_true", help="add the evidence that leads from the subject to each answer")
+    add_guessing(parser)
     add(
         "--format",
         choices=["jsonl", "wikihop"],
@@ -70,7 +72,8 @@ def run(options: argparse.Namespace) -> int:
         job.budget = None if options.max_errors is None else Budget.parse(options.max_errors)
         job.check(_other_inputs(options))
         loading = {name: getattr(options, name) for name in ("device", "precision", "corpus", "facts", "plugin")}
-        job.options, job.keep = Options(options.top_k, options.explain), options.keep
+        job.options = Options(options.top_k, options.explain, options.guess, options.min_probability)
+        job.keep = options.keep
         # With a cluster, the device is the workers', and the model is loaded here only to check it.
         predictor = Predictor.load(
             options.model, threads=options.threads, **loading | ({"device": "cpu"} if options.scheduler else {})
@@ -96,7 +99,8 @@ def run(options: argparse.Namespace) -> int:
         terminal.note("no records: the input is empty")
     else:
         speed = f"{summary['records_per_second']:,.0f} records/s on {summary['device']}"
-        terminal.note(f"{tally.answered:,} answered, {tally.failed:,} failed{by_code(tally.errors)}; {speed}")
+        blanks = f" ({tally.bases['none']:,} with no answer)" if "none" in tally.bases else ""
+        terminal.note(f"{tally.answered:,} answered{blanks}, {tally.failed:,} failed{by_code(tally.errors)}; {speed}")
     return int(tally.failed > 0 and job.budget is None)
 
 

@@ -81,7 +81,9 @@ def _listed(record: Record | Refusal, row: dict[str, Any], outcome: Outcome) -> 
 
 
 def _details(page: list[tuple[Record | Refusal, dict[str, Any] | None]], predictor: Predictor) -> list[Any]:
-    answers = predictor.answer(Batch([record for record, _ in page]), Options(top_k=1, explain=True, draw=True))
+    answers = predictor.answer(
+        Batch([record for record, _ in page]), Options(top_k=1, explain=True, guess=True, draw=True)
+    )
     return [
         _detail(answer.record, row or {}, answer) if isinstance(answer, Answer) and answer.record else None
         for answer, (_, row) in zip(answers, page, strict=True)
@@ -91,7 +93,8 @@ def _details(page: list[tuple[Record | Refusal, dict[str, Any] | None]], predict
 def _detail(record: Record, row: dict[str, Any], again: Answer) -> dict[str, Any]:
     """`again` is the model's answer, whose evidence stands in where the row has none and says the same."""
     given, hashes = _core.name_hash(as_text(row.get("answer"))), list(map(_core.name_hash, record.names))
-    evidence = again.evidence if given == _core.name_hash(as_text(again.ranking[0].candidate)) else []
+    agrees = again.ranking and given == _core.name_hash(as_text(again.ranking[0].candidate))
+    evidence = again.evidence if agrees else []
     try:
         evidence = msgspec.convert(row.get("evidence"), list[Evidence] | None) or evidence
         ranking = msgspec.convert(row.get("ranking"), list[Ranked] | None) or []

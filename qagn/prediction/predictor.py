@@ -101,17 +101,27 @@ class Predictor:
     def threads(self) -> int:
         return self._loading.threads or usable_cpus()
 
-    def predict(self, records: Iterable[Mapping[str, Any]], *, top_k: int = 5, explain: bool = False) -> Iterator[Row]:
+    def predict(
+        self,
+        records: Iterable[Mapping[str, Any]],
+        *,
+        top_k: int = 5,
+        explain: bool = False,
+        guess: bool | None = None,
+        min_probability: float = 0.0,
+    ) -> Iterator[Row]:
         """A row for each record, in order and lazily. A record that can't be answered gets a row with an `error`."""
         if isinstance(records, Mapping | str | bytes):
             raise TypeError("predict takes an iterable of records; put a single one in a list")
         if top_k < 1:
             raise ConfigError(f"top_k is {top_k}; expected at least 1")
+        if not 0 <= min_probability <= 1:
+            raise ConfigError(f"min_probability is {min_probability}; expected a number from 0 to 1")
 
         compiled_kernel()  # a program that calls once is likely to call again
 
         def rows(chunk: list[Record | Refusal]) -> list[Row]:
-            outcomes = self.answer(Batch(chunk), Options(top_k, explain))
+            outcomes = self.answer(Batch(chunk), Options(top_k, explain, guess, min_probability))
             return [Row.of(entry.id, outcome) for entry, outcome in zip(chunk, outcomes, strict=True)]
 
         def chunks_of_rows() -> Iterator[list[Row]]:

@@ -12,6 +12,7 @@ from qagn.records.rows import Answer
 class Tally(msgspec.Struct, frozen=True):
     answered: int = 0
     errors: dict[str, int] = {}  # by code
+    bases: dict[str, int] = {}
     no_subject: int = 0  # of the answered, as are the next two
     no_candidate_mentioned: int = 0
     probability: float = 0.0  # summed
@@ -22,15 +23,17 @@ class Tally(msgspec.Struct, frozen=True):
         return cls(
             answered=len(answers),
             errors=dict(Counter(outcome.code for outcome in outcomes if isinstance(outcome, Refusal))),
+            bases=dict(Counter(answer.basis for answer in answers)),
             no_subject=sum(answer.no_subject for answer in answers),
             no_candidate_mentioned=sum(answer.no_candidate_mentioned for answer in answers),
-            probability=sum(answer.ranking[0].probability for answer in answers),
+            probability=sum(answer.probability for answer in answers),
         )
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
             answered=self.answered + other.answered,
             errors=dict(Counter(self.errors) + Counter(other.errors)),
+            bases=dict(Counter(self.bases) + Counter(other.bases)),
             no_subject=self.no_subject + other.no_subject,
             no_candidate_mentioned=self.no_candidate_mentioned + other.no_candidate_mentioned,
             probability=self.probability + other.probability,
@@ -52,4 +55,4 @@ class Tally(msgspec.Struct, frozen=True):
         }
         counts = {"records": self.records, "answered": self.answered, "errors": self.failed}
         means = {name: total / self.answered if self.answered else None for name, total in sums.items()}
-        return counts | {"errors_by_code": self.errors} | means
+        return counts | {"errors_by_code": self.errors, "answers_by_basis": self.bases} | means

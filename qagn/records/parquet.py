@@ -39,14 +39,22 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: Bin
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
     text, integer, number = arrow.string(), arrow.int64(), arrow.float64()
     ranked = arrow.struct({"candidate": text, "probability": number})
-    span = arrow.struct({"support": integer, "start": integer, "end": integer, "text": text, "document": text})
+    places = dict.fromkeys(("support", "start", "end"), integer)
+    span = arrow.struct(places | dict.fromkeys(("text", "document", "sentence"), text))
     columns = {"id": text, "answer": text, "probability": number, "ranking": arrow.list_(ranked)}
     columns |= {
         "seen_in_training": arrow.bool_(),
         "evidence": arrow.list_(span),
         "paths": arrow.list_(arrow.list_(text)),
     }
-    columns |= {"file": text, "line": integer, "code": text, "error": text, "kept": arrow.map_(text, text)}
+    columns |= {
+        "file": text,
+        "line": integer,
+        "code": text,
+        "error": text,
+        "kept": arrow.map_(text, text),
+        "basis": text,
+    }
     schema = arrow.schema(columns)
 
     def typed(row: dict[str, Any]) -> dict[str, Any]:
@@ -59,7 +67,7 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: Bin
             "answer": _text(row.get("answer")),
             "ranking": ranking or None,
         }
-        converted["probability"] = ranking[0]["probability"] if ranking else None
+        converted["probability"] = float(row["probability"]) if "probability" in row else None
         return {**row, **converted, "kept": {field: _text(row[field]) for field in kept if field in row}}
 
     rows = map(typed, rows)

@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
+from qagn import _core
 from qagn.records.entries import ENCODER
 from qagn.records.record import Record, Refusal
+
+_MOST_SENTENCE_REACH = 600  # characters each side
+
+# What an answer rests on. docs/predicting.md defines each.
+Basis = Literal["stated", "inferred", "guessed", "none"]
 
 
 class Ranked(msgspec.Struct, gc=False):
@@ -23,17 +29,19 @@ class Evidence(msgspec.Struct, gc=False, omit_defaults=True):
     end: int
     text: str
     document: str | None = None  # the support's title, where it has one
+    sentence: str | None = None  # that holds it
 
     @classmethod
     def at(cls, record: Record, support: int, start: int, end: int) -> "Evidence":
         title = record.titles[support] if record.titles else None
-        return cls(support, start, end, record.supports[support][start:end], title or None)
+        text = record.supports[support]
+        return cls(support, start, end, text[start:end], title or None, _sentence_around(text, start, end))
 
 
 class Answer(msgspec.Struct, gc=False):
     """What a system says of one record."""
 
-    ranking: Sequence[Ranked]  # the best first
+    ranking: Sequence[Ranked]  # the best first; it may be empty where `basis` is "none"
     seen_in_training: bool = False
     evidence: list[Evidence] | None = None  # if asked to explain, as is the next
     paths: list[list[str]] | None = None
@@ -41,14 +49,23 @@ class Answer(msgspec.Struct, gc=False):
     no_candidate_mentioned: bool = False
     record: Record | None = None  # as it was read, with any supports and candidates that were found for it
     graph: dict[str, Any] | None = None  # if asked to draw
+    basis: Basis = "guessed"  # of the best in the ranking
+    silence: float | None = None  # the probability that the documents give no answer, where the system can tell
+
+    @property
+    def probability(self) -> float:
+        """Of the best answer, or of there being none."""
+        best = self.ranking[0].probability if self.ranking else 0.0
+        return best if self.basis != "none" else round(1 - best, 6) if self.silence is None else self.silence
 
 
 class Row(msgspec.Struct, gc=False, omit_defaults=True):
-    """An answer, or else an `error` with its `code`, `file` and `line`."""
+    """An answer, which is None where `basis` is "none"; or else an `error` with its `code`, `file` and `line`."""
 
     id: Any
     answer: Any = None
     probability: float | None = None
+    basis: Basis | None = None
     ranking: Sequence[Ranked] = ()
     seen_in_training: bool = False
     evidence: list[Evidence] | None = None
@@ -62,13 +79,22 @@ class Row(msgspec.Struct, gc=False, omit_defaults=True):
     def of(cls, record_id: Any, outcome: Answer | Refusal) -> "Row":
         if isinstance(outcome, Refusal):
             return cls(record_id, file=outcome.file, line=outcome.line, code=outcome.code, error=outcome.cause)
-        best, seen = outcome.ranking[0], outcome.seen_in_training
-        return cls(record_id, best.candidate, best.probability, outcome.ranking, seen, outcome.evidence, outcome.paths)
+        answer = None if outcome.basis == "none" else outcome.ranking[0].candidate
+        rest = list(outcome.ranking), outcome.seen_in_training, outcome.evidence, outcome.paths
+        return cls(record_id, answer, outcome.probability, outcome.basis, *rest)
 
     def to_dict(self) -> dict[str, Any]:
         """The row as `qagn-predict` writes it."""
         fields: dict[str, Any] = msgspec.to_builtins(self, builtin_types=[Decimal], enc_hook=str)
-        return fields
+        return {"id": None, "answer": None} | fields if self.basis == "none" else fields
+
+
+def _sentence_around(text: str, start: int, end: int) -> str:
+    """Of a very long sentence, the part near the span."""
+    first = max(0, start - _MOST_SENTENCE_REACH)
+    near = text[first : end + _MOST_SENTENCE_REACH]
+    spans = [(a, b) for a, b in _core.sentences(near) if first + a < end and first + b > start]
+    return near[spans[0][0] : spans[-1][1]] if spans else text[start:end]
 
 
 def kept_name(field: str) -> str:
@@ -78,4 +104,4 @@ def kept_name(field: str) -> str:
 
 def encode_row(row: Row, fields: Mapping[str, Any], keep: Sequence[str]) -> bytes:
     kept = {kept_name(field): fields[field] for field in keep if field in fields}
-    return ENCODER.encode(row.to_dict() | kept if kept else row) + b"\n"
+    return ENCODER.encode(row.to_dict() | kept if kept or row.basis == "none" else row) + b"\n"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from qagn.corpus.completion import Completer
 from qagn.graph.batch import Batch
-from qagn.records.record import Refusal
+from qagn.records.record import Record, Refusal
 from qagn.records.rows import Answer
 from qagn.systems.system import Options, Runtime, System
 
@@ -21,9 +21,20 @@ class Pipeline(System):
         self.chunk_scale = self.model.chunk_scale / (1 if runtime.corpus is None else 4)
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
-        batch = replace(batch, entries=list(map(self._complete, batch.records)))
-        answers = self.model.answer(batch, options) if batch.records else []
-        for answer, record in zip(answers, batch.records, strict=True):
-            if isinstance(answer, Answer):
-                answer.record = answer.record or record
-        return batch.in_place(answers)
+        completed = replace(batch, entries=list(map(self._complete, batch.records)))
+        answers = completed.in_place(self.model.answer(completed, options) if completed.records else [])
+        for answer, given, read in zip(answers, batch.records, completed.entries, strict=True):
+            if isinstance(answer, Answer) and isinstance(read, Record):
+                answer.record = answer.record or read
+                self._withhold(answer, given, options)
+        return answers
+
+    def _withhold(self, answer: Answer, given: Record, options: Options) -> None:
+        """A record that brings candidates has said that one is right, so it gets a guess by default."""
+        guess = bool(given.names) or not self.model.tells_silence if options.guess is None else options.guess
+        if (
+            (answer.basis == "guessed" and not guess)
+            or not answer.ranking
+            or answer.probability < options.min_probability
+        ):
+            answer.basis, answer.evidence = "none", [] if options.explain else None

@@ -39,6 +39,8 @@ class Options(NamedTuple):
 
     top_k: int = 5
     explain: bool = False
+    guess: bool | None = None  # None guesses only among a record's own candidates
+    min_probability: float = 0.0  # a pipeline applies this and `guess`, so no other system need
     draw: bool = False  # for the report
 
 
@@ -72,6 +74,7 @@ class System:
 
     kind: ClassVar[str]
     needs_candidates = True  # if so, a pipeline finds some for a record that has none
+    tells_silence = True  # false where it can't tell that the documents give no answer, and so guesses by default
     needs_text = True  # false where the exported module takes only the builder's columns, as the simple hosts give
     columns: Sequence[str] = ()  # those of the builder that it reads
     chunk_scale = 1.0  # of the usual number of records at a time; a slow system takes fewer

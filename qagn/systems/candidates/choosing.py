@@ -10,7 +10,7 @@ from torch import Tensor
 from qagn.errors import RecordError
 from qagn.graph.batch import Batch
 from qagn.graph.builder import COLUMNS, NODE_BUDGET, Encoder, with_graphs
-from qagn.graph.columns import Columns
+from qagn.graph.columns import Columns, candidate_offsets
 from qagn.layers.devices import CPU, to_device
 from qagn.layers.fitted import seen_in_training
 from qagn.layers.scripting import inference
@@ -18,6 +18,7 @@ from qagn.records.record import Refusal
 from qagn.records.rows import Answer, Evidence
 from qagn.systems.candidates.evidence import drawing, evidence_spans
 from qagn.systems.candidates.ranking import NO_SCORE, rank
+from qagn.systems.candidates.scorer import BASES, by_candidate, reached
 from qagn.systems.system import Exportable, Options, Runtime, System
 
 _NO_CANDIDATES = RecordError("no_candidates", 'the record has no "candidates"; give at least one')
@@ -52,10 +53,11 @@ class Choosing(Exportable):
         sizes: dict[str, Any] = {"coreference": self.config.coreference, "node_budget": self.node_budget}
         return with_graphs(batch, self.columns, encoder=self.encoder(), **sizes)
 
-    def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """As Scorer.explain."""
-        outputs: tuple[Tensor, Tensor, Tensor] = self.module.explain(graphs, graphs["node_normalisers"])
-        return outputs
+    def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
+        """As Scorer.judge, which an export of format 1 lacks."""
+        if hasattr(self.module, "judge"):
+            return tuple(self.module.judge(graphs, graphs["node_normalisers"]))
+        return *self.module.explain(graphs, graphs["node_normalisers"]), by_candidate(reached(graphs), graphs)
 
     def probe(self, batch: Batch) -> tuple[Columns, Tensor]:
         (built,) = self.built(batch)
@@ -70,12 +72,16 @@ class Choosing(Exportable):
         columns = batch.columns
         with inference():
             graphs = to_device(columns.arrays, self.device)
-            scores, node_scores, attention = (output.cpu().numpy() for output in self.score(batch, graphs))
+            scores, node_scores, attention, bases = (output.cpu().numpy() for output in self.score(batch, graphs))
             seen = seen_in_training(self.module, graphs, self.columns)
         owner = np.repeat(np.arange(len(columns)), columns.sizes("node"))
         of_candidates = owner[columns["node_entity"] < columns.candidate_counts()[owner]]
         unmentioned = (np.bincount(of_candidates, minlength=len(columns)) == 0).tolist()
         homeless = (columns["record_home"] < 0).tolist()
+        firsts = candidate_offsets(columns["name_offsets"]).tolist()
+        # The documents are silent if the right candidate is one that they don't lead to.
+        asker = np.repeat(np.arange(len(columns)), columns.candidate_counts())
+        silence = np.bincount(asker, np.exp(scores) * (bases == 0), len(columns)).clip(max=1).round(6).tolist()
 
         rankings = zip(batch.records, rank(batch, scores, options.top_k), strict=True)
         for index, (record, (numbers, ranking)) in enumerate(rankings):
@@ -83,6 +89,7 @@ class Choosing(Exportable):
                 yield record.refuse(NO_SCORE if ranking else _NO_CANDIDATES)
                 continue
             answer = Answer(ranking, seen[index], no_subject=homeless[index], no_candidate_mentioned=unmentioned[index])
+            answer.basis, answer.silence = BASES[bases[firsts[index] + numbers[0]]], silence[index]
             if options.explain:
                 spans = evidence_spans(columns, index, numbers[0], node_scores)
                 answer.evidence = [Evidence.at(record, *span) for span in spans]

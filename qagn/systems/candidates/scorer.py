@@ -7,6 +7,9 @@ from torch import Tensor, nn
 
 from qagn.layers.fitted import Fitted
 from qagn.layers.layout import Layout, across_batch, candidate_mask, level
+from qagn.records.rows import Basis
+
+BASES: tuple[Basis, ...] = ("guessed", "inferred", "stated")
 
 
 def over_candidates(scores: Tensor, graphs: dict[str, Tensor]) -> Tensor:
@@ -18,6 +21,23 @@ def over_candidates(scores: Tensor, graphs: dict[str, Tensor]) -> Tensor:
     scores = scores.float().index_select(0, across_batch(graphs["name_entity"], names, names.offsets))
     log_probabilities = names.log_softmax(scores.masked_fill(graphs["name_leads"] == 0, -torch.inf))
     return log_probabilities.masked_select(candidate_mask(graphs))
+
+
+def reached(graphs: dict[str, Tensor]) -> Tensor:
+    """[names]: 1 for one that the home mentions, or a support that links lead to from there; otherwise 0."""
+    nodes = level(graphs, "node", "node_entity")
+    parents = graphs["support_parent"].index_select(
+        0, across_batch(graphs["node_document"], nodes, graphs["support_offsets"])
+    )
+    on_route = (parents >= 0) | (graphs["node_document"] == nodes.spread(graphs["record_home"]))
+    entities = across_batch(graphs["node_entity"], nodes, graphs["name_offsets"])
+    return torch.zeros_like(graphs["name_leads"]).scatter_reduce_(0, entities, on_route.to(torch.uint8), "amax")
+
+
+def by_candidate(by_entity: Tensor, graphs: dict[str, Tensor]) -> Tensor:
+    names = level(graphs, "name", "name_entity")
+    by_name = by_entity.index_select(0, across_batch(graphs["name_entity"], names, names.offsets))
+    return by_name.masked_select(candidate_mask(graphs))
 
 
 class Scorer(Fitted):
@@ -36,3 +56,11 @@ class Scorer(Fitted):
         """As forward, with each node's score and its share of the query's attention."""
         scores, node_scores, attention = self.network(graphs, Layout(graphs), normalisers)
         return over_candidates(scores, graphs), node_scores.float(), attention.float()
+
+    @torch.jit.export
+    def judge(
+        self, graphs: dict[str, Tensor], normalisers: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """As explain, with what each candidate would rest on as the answer, as an index into BASES."""
+        log_probabilities, node_scores, attention = self.explain(graphs, normalisers)
+        return log_probabilities, node_scores, attention, by_candidate(reached(graphs), graphs)

@@ -46,7 +46,8 @@ class GenerativeSystem(Encoded, kind="mhpgm"):
     PRESETS: ClassVar = {"mhpgm": {}, "mhpgm-noic": {"commonsense": "grounded"}}
     FIRST_RUN_SETTINGS = (*Encoded.FIRST_RUN_SETTINGS, "conceptnet", "numberbatch")
     columns: Sequence[str] = ("name_offsets", "name_entity", "name_leads", "record_fingerprint", "record_question")
-    needs_candidates, chunk_scale, device, _new = False, 1 / 4, CPU, False
+    needs_candidates = tells_silence = _new = False
+    chunk_scale, device = 1 / 4, CPU
 
     def build(self) -> nn.Module:
         return Generator(self.config, WordTable.load(self.words) if self.config.encoder == "static" else None)
@@ -96,7 +97,7 @@ class GenerativeSystem(Encoded, kind="mhpgm"):
             elif not (ranking and ranking[0].probability > 0):
                 yield record.refuse(NO_SCORE if record.names or record.supports else _NO_SUPPORTS)
                 continue
-            answer = Answer(ranking, seen[index])
+            answer = Answer(ranking, seen[index], basis="inferred" if beam and beam[0].copied else "guessed")
             if options.explain:
                 answer.evidence = [Evidence.at(record, *span) for span in (beam[0].copied if beam else ())]
                 if self.excerpts.paths and self.config.commonsense != "random":

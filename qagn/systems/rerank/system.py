@@ -14,6 +14,7 @@ from qagn.graph.batch import Batch
 from qagn.layers.scripting import script
 from qagn.layers.t5 import T5, from_hugging_face
 from qagn.systems.candidates.choosing import Choosing
+from qagn.systems.candidates.scorer import by_candidate, reached
 from qagn.systems.rerank.prompter import Prompter
 from qagn.systems.rerank.reranker import Reranker
 from qagn.systems.saving import load_folder, locate
@@ -51,7 +52,7 @@ class RerankSystem(Choosing, kind="rerank"):
         self.precision = runtime.precision_for(wide=True)
         self.module = script(runtime.with_fast_maps(self.module, self.precision))
 
-    def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+    def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         log_probabilities, node_scores, attention, worth = self.module.select(graphs, graphs["node_normalisers"])
         by_record = log_probabilities.split(batch.columns.candidate_counts().tolist())
         worths = worth.cpu().split(batch.columns.sizes("support").tolist())
@@ -61,7 +62,7 @@ class RerankSystem(Choosing, kind="rerank"):
                 inputs = self.prompter.tokenise(record, scores.tolist(), support_worth.tolist())
                 scores = self.module.rescore(scores, *(torch.tensor(ids, device=scores.device) for ids in inputs))
             rescored.append(scores)
-        return torch.cat(rescored), node_scores, attention
+        return torch.cat(rescored), node_scores, attention, by_candidate(reached(graphs), graphs)
 
 
 def download(name: str, revision: str) -> tuple[T5, str]:
