@@ -13,9 +13,14 @@ _ENDS_MID_WORD = re.compile(r"\w-$")
 _UNSPACED_SCRIPT = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 
 
+class Link(msgspec.Struct, frozen=True):
+    address: str  # as written
+    words: str = ""
+
+
 class Text(msgspec.Struct, frozen=True):
     words: str
-    links: tuple[str, ...] = ()  # as written
+    links: tuple[Link, ...] = ()
     bold: bool = False  # all of it, or it is a header cell
     only_links: bool = False  # no word of it is outside a link
 
@@ -66,7 +71,7 @@ def tidy(words: str) -> str:
     return " ".join((words if words.isascii() and "\0" not in words else words.translate(_INVISIBLE)).split())
 
 
-def links_of(texts: Iterable[Text]) -> tuple[str, ...]:
+def links_of(texts: Iterable[Text]) -> tuple[Link, ...]:
     return tuple(link for text in texts for link in text.links)
 
 

@@ -31,7 +31,7 @@ def passages_of_files(folder: Path, files: list[Path], skipped: Skipped) -> Iter
             continue
         pieces, titles = _read(file, skipped)
         targets.add_titles(document, titles)
-        if any(targets.needs_titles(link, document) for piece in pieces for link in piece.text.links):
+        if any(targets.needs_titles(link.address, document) for piece in pieces for link in piece.text.links):
             postponed.append(file)
         else:
             yield from _linked(pieces, document, targets)
@@ -67,5 +67,5 @@ def _read(file: Path, skipped: Skipped) -> tuple[list[Piece], list[str]]:
 
 def _linked(pieces: list[Piece], document: str, targets: Targets) -> Iterator[Passage]:
     for place, (title, text) in enumerate(pieces):
-        found = dict.fromkeys(targets.find(link, document) for link in dict.fromkeys(text.links))
+        found = dict.fromkeys(targets.find(link.address, document) for link in text.links)
         yield Passage(document, title, text.words, place, tuple(link for link in found if link and link != document))

@@ -10,7 +10,8 @@ from qagn.records.files import display_name
 # What git, macOS, Windows, Word and Spark leave about, which nobody would miss.
 _LITTER = re.compile(r"\.git\w*|\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*|\.~lock\..*|_SUCCESS|\..*\.crc")
 # Sphinx keeps a second copy of each page in _sources, and Spark its unfinished output in _temporary.
-_TOOL_FOLDERS = ("_sources", "_static", "_temporary", "_delta_log", "node_modules", "__pycache__")
+_TOOL_FILES = ("_sources", "_static", "_temporary", "_delta_log", "node_modules", "404.html", "search_index.json")
+_SPHINX_PAGES = ("genindex.html", "py-modindex.html", "search.html")
 
 
 def list_files(folder: Path, skipped: Skipped) -> list[Path]:
@@ -35,8 +36,8 @@ def list_files(folder: Path, skipped: Skipped) -> list[Path]:
                         continue
                     if entry.name.startswith("."):
                         skipped(f"{display_name(entry)}: is hidden")
-                    elif entry.name in _TOOL_FOLDERS:
-                        skipped(f"{display_name(entry)}: holds a tool's own files")
+                    elif _is_a_tools_own(path / entry.name):
+                        skipped(f"{display_name(entry)}: is a tool's own, and no document")
                     else:
                         (links if entry.is_symlink() else waiting).append(path / entry.name)
             elif path.is_file():
@@ -47,3 +48,9 @@ def list_files(folder: Path, skipped: Skipped) -> list[Path]:
             cause = "is a link that leads nowhere" if os.path.islink(path) and not os.path.exists(path) else None
             skipped(f"{display_name(path)}: {cause or error.strerror}")
     return sorted(files)
+
+
+def _is_a_tools_own(path: Path) -> bool:
+    if path.name in _SPHINX_PAGES:
+        return path.with_name("searchindex.js").exists()
+    return path.name in _TOOL_FILES

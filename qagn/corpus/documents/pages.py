@@ -1,5 +1,6 @@
 """A page's blocks as passages of plain sentences, each of which says what it is about."""
 
+import bisect
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from qagn.corpus.documents.blocks import (
     Heading,
     Item,
     Items,
+    Link,
     Paragraph,
     Table,
     Text,
@@ -20,7 +22,7 @@ from qagn.corpus.documents.blocks import (
     unwrapped,
 )
 from qagn.corpus.documents.passages import MOST_WORDS, size_of, split_text
-from qagn.corpus.documents.statements import ended, has_value, is_label, listed, statement
+from qagn.corpus.documents.statements import ended, has_value, is_label, is_remark, listed, statement
 from qagn.corpus.documents.tables import Entry, entries_of
 from qagn.corpus.documents.titles import is_generic
 
@@ -28,7 +30,7 @@ _MOST_FRAGMENT_WORDS = 12
 _MOST_LISTED = 12
 _MOST_TITLE_WORDS = 16
 _FIELD = re.compile(r"(?P<label>[^\W\d_][\w/&'()?-]*(?: [\w/&'()?-]+){0,3}) ?::?(?: (?P<value>.+))?")
-_REMARKS = frozenset(("note", "warning", "tip", "important", "caution", "example", "see", "see also", "todo", "q", "a"))
+_LINK_REACH = 100_000  # characters
 
 
 class Piece(NamedTuple):
@@ -203,7 +205,7 @@ def _is_value(text: Text) -> bool:
 def _field(line: Text) -> tuple[str, Text] | None:
     """The label and value of a line such as "Owner: Sam Reyes"."""
     found = _FIELD.fullmatch(line.words)
-    if not found or found["label"].lower() in _REMARKS or line.only_links:
+    if not found or is_remark(found["label"]) or line.only_links:
         return None
     label, value = found["label"], found["value"] or ""
     if is_label(label):
@@ -213,18 +215,32 @@ def _field(line: Text) -> tuple[str, Text] | None:
     return (label, Text(value, line.links)) if is_field else None
 
 
+def _parts(text: Text) -> list[Text]:
+    """Each short enough for a passage, with the links that stand in it."""
+    spans = split_text(text.words)
+    if len(spans) <= 1:
+        return [text]
+    starts, position = [start for start, _ in spans], 0
+    links: list[list[Link]] = [[] for _ in spans]
+    for link in text.links:
+        found = text.words.find(link.words, position, position + _LINK_REACH)
+        links[max(bisect.bisect(starts, max(found, position)) - 1, 0)].append(link)
+        position = found + len(link.words) if found >= 0 else position
+    return [Text(text.words[start:end], tuple(own)) for (start, end), own in zip(spans, links, strict=True)]
+
+
 def _packed(title: str, lines: list[_Line]) -> Iterator[Piece]:
     texts: list[Text] = []
     size, lead = 0.0, ""
     for line in lines:
-        for start, end in split_text(line.text.words):
-            words = line.text.words[start:end]
+        for part in _parts(line.text):
+            words = part.words
             if texts and size + size_of(words) > MOST_WORDS:
                 yield Piece(title, joined(texts, "\n"))
                 texts, size, lead = [], 0, ""
             if line.lead and line.lead != lead:
                 words = f"{line.lead}{'' if line.lead.endswith('?') else ':'} {words}"
-            texts.append(Text(words, line.text.links))
+            texts.append(Text(words, part.links))
             size, lead = size + size_of(words), line.lead
     if texts:
         yield Piece(title, joined(texts, "\n"))

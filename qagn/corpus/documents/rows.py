@@ -15,6 +15,7 @@ _ID_FIELDS = ("_id", "id", "docid", "doc_id", "idx")
 _FIELDS = frozenset((*TEXT_FIELDS, *_ID_FIELDS, "title", "metadata"))
 # Whoever made a retrieval corpus has cut it already, and labels refer to those passages.
 _MOST_WORDS_KEPT_WHOLE = 500
+_SURELY_SHORT = 2500  # characters; it saves counting the words of nearly every row
 _LONGEST_TITLE = 200
 
 # A row's line, its value, and the id that it has as the value of a dict.
@@ -91,8 +92,7 @@ def _passages(rows: Iterable[_Row], prefix: str, where: str, skipped: Skipped) -
         document = own_id or key or f"{prefix}{line}"
         if document != previous:
             previous, place = document, 0
-        # The first test is the quick one: a word and its space take two characters at least.
-        if len(text) <= 2 * _MOST_WORDS_KEPT_WHOLE or size_of(text) <= _MOST_WORDS_KEPT_WHOLE:
+        if len(text) <= _SURELY_SHORT or size_of(text) <= _MOST_WORDS_KEPT_WHOLE:
             yield Passage(document, title, text, place)
             place += 1
             continue

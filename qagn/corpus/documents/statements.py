@@ -16,10 +16,16 @@ _LABELS = """
     weight width year
 """
 _LABEL_WORDS = frozenset(_LABELS.split())
+_REMARKS = frozenset(("note", "warning", "tip", "important", "caution", "example", "see", "see also", "todo", "q", "a"))
 _NO_VALUE = frozenset(("", "-", "--", "---", "\u2013", "\u2014", "?", "~", "n/a", "null", "tbd", "tbc", "unknown"))
 _PARTICIPLE = re.compile(r"(last |first )?(\w{2,}[^e\W]ed|built|rebuilt|born|sold|bought|made|held|run|led|written)")
 _PREPOSITIONS = frozenset(("by", "to", "in", "on", "at", "of", "from", "for", "with", "since", "until"))
 _YEAR = re.compile(r"(?<![\w.])[12]\d{3}(?!\w)")
+_DATE = re.compile(
+    r"([\d\s,./:+TZ-]|(?<=\d)(st|nd|rd|th)|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b"
+    r"|\b([ap]m|q[1-4]|spring|summer|autumn|winter|early|late)\b)+",
+    re.IGNORECASE,
+)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d|\d[./]\d\d?[./]\d|\b\d\d?(st|nd|rd|th)?,? ")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 
@@ -31,7 +37,13 @@ def is_label(words: str) -> bool:
     if len(parts) > 1 and words.istitle() and parts[-1] in ("team", "office", "project", "city", "port", "department"):
         return False  # "Platform Team" is a thing
     singular = re.sub("ies$", "y", parts[-1]).removesuffix("s")
-    return bool({parts[-1], singular} & _LABEL_WORDS or parts[-1] in _PREPOSITIONS or _PARTICIPLE.fullmatch(parts[0]))
+    is_verb = _PARTICIPLE.fullmatch(" ".join(parts)) or (len(parts) == 2 and parts[-1] in _PREPOSITIONS)
+    return bool(is_verb or {parts[-1], singular} & _LABEL_WORDS)
+
+
+def is_remark(words: str) -> bool:
+    """True of a word such as "Note", which only draws the eye to what follows."""
+    return words.lower().strip(": ") in _REMARKS
 
 
 def has_value(value: Text) -> bool:
@@ -71,7 +83,7 @@ def _sentence(subject: str, label: str, value: str) -> str:
     words = label.split()
     if not words:
         return f"{subject}: {value}"
-    is_date = bool(_YEAR.search(value)) and len(value.split()) <= 4
+    is_date = len(value) < 40 and bool(_YEAR.search(value) and _DATE.fullmatch(value))
     if _PARTICIPLE.fullmatch(label) and is_date:
         verb = "died" if label == "died" else f"was {label}"
         verb = label if label in ("joined", "started", "ended", "arrived", "expired") else verb

@@ -30,10 +30,13 @@ def entries_of(table: Table) -> Iterator[Entry]:
     kept = [column for column in range(len(table.rows[0])) if any(row[column].words for row in rows)] if rows else []
     rows = [[row[column] for column in kept] for row in rows]
     full = [row for row in rows if not _is_banner(row)]
+    has_empty_header = all(cell.bold and not cell.words for cell in table.rows[0])
     if not full:
         yield Entry(None, "", "", [("", row[0]) for row in rows])
-    elif _is_label_value(full, has_empty_header=not any(cell.words for cell in table.rows[0])):
+    elif _is_label_value(full, has_empty_header):
         yield Entry(None, "", "", list(_label_value_pairs(full)))
+    elif has_empty_header or _is_data(full[0]):
+        yield from (_row_entry(row, [""] * len(row), [0], "") for row in full)
     elif _has_subjects_on_top(full):
         yield from _row_entries(list(zip(*full, strict=True)))
     else:
@@ -43,6 +46,12 @@ def entries_of(table: Table) -> Iterator[Entry]:
 def _is_banner(row: _Row) -> bool:
     """One cell across the whole table."""
     return all(cell is row[0] for cell in row)
+
+
+def _is_data(row: _Row) -> bool:
+    """True of a first row that is no header."""
+    has_header_cell = any(cell.bold or is_label(cell.words) for cell in row)
+    return not has_header_cell and any(_NUMBER.fullmatch(cell.words) for cell in row[1:])
 
 
 def _header(cell: Text) -> str:
@@ -57,7 +66,7 @@ def _is_label_value(rows: list[list[Text]], has_empty_header: bool) -> bool:
         return True
     if width != 2:
         return False
-    if _is_label_value_header(first) or has_empty_header or len(rows) == 1:
+    if _is_label_value_header(first) or has_empty_header:
         return True
     if is_label(first[1].words):
         return False

@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from qagn.corpus.documents.blocks import Block, Heading, Page, Paragraph
-from qagn.corpus.documents.statements import is_label
+from qagn.corpus.documents.blocks import Block, Heading, Page, Paragraph, Text
+from qagn.corpus.documents.statements import ended, is_label
 
 _GENERIC = re.compile(
     r"(\d+[.)]? )?(about|at a glance|background|basics|(table of )?contents|description|details|(key |quick )?facts"
@@ -12,6 +12,8 @@ _GENERIC = re.compile(
     r"|summary|untitled( document)?|document):?",
     re.IGNORECASE,
 )
+_SERIAL = re.compile(r"(doc(ument)?|file|page|notes?|scan|export)? ?\d+|[0-9a-f -]{16,}", re.IGNORECASE)
+_MOST_TITLE_WORDS = 12
 _FOLDER_PAGES = ("readme", "index", "_index")
 _NOTION_ID = re.compile(r"[ _-][0-9a-f]{32}$")
 
@@ -34,14 +36,29 @@ def file_title(path: PurePosixPath) -> str:
 
 
 def titled(page: Page, path: PurePosixPath) -> tuple[str, list[Block]]:
-    """The title, and the blocks without the heading that gave it."""
+    """The title, and the blocks without the one that gave it."""
     heading = _title_heading(page.blocks)
-    fallback = "" if is_generic(page.fallback_title) else page.fallback_title
-    title = page.title or (heading.text.words if heading else fallback or file_title(path))
-    if heading is None:
-        return title, page.blocks
-    other_name: list[Block] = [] if heading.text.words.lower() == title.lower() else [Paragraph([heading.text])]
-    return title, other_name + [block for block in page.blocks if block is not heading]
+    if page.title:
+        repeats_it = heading is not None and _words(heading.text.words) <= _words(page.title)
+        return page.title, [block for block in page.blocks if not (repeats_it and block is heading)]
+    if heading:
+        return heading.text.words, [block for block in page.blocks if block is not heading]
+    name = page.fallback_title if page.fallback_title and not is_generic(page.fallback_title) else file_title(path)
+    match page.blocks:
+        case [Paragraph([line]), _, *_] if _is_title_line(line, name):
+            return line.words, page.blocks[1:]
+    return name, page.blocks
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _is_title_line(line: Text, name: str) -> bool:
+    """A short first line may also be "Dear Sam" or "Draft", so it must be bold, or better than the file's name."""
+    if len(line.words.split()) > _MOST_TITLE_WORDS or ended(line.words) == line.words or ": " in line.words:
+        return False
+    return line.bold or _words(name) == _words(line.words) or is_generic(name) or bool(_SERIAL.fullmatch(name))
 
 
 def _title_heading(blocks: list[Block]) -> Heading | None:
@@ -52,9 +69,8 @@ def _title_heading(blocks: list[Block]) -> Heading | None:
     first = next((heading for heading in headings[:3] if heading.level == 1), headings[0])
     if is_generic(first.text.words):
         return None
+    is_alone = all(heading.level > first.level for heading in headings if heading is not first)
+    is_first = not any(isinstance(block, Paragraph) for block in blocks[: blocks.index(first)])
     if first.level == 1:
-        return first
-    before = blocks[: blocks.index(first)]
-    is_alone = all(heading.level > first.level for heading in headings[1:])
-    is_first = not any(isinstance(block, Paragraph) for block in before)
+        return first if is_alone or is_first else None
     return first if is_alone and is_first and not is_label(first.text.words) else None

@@ -39,6 +39,8 @@ def read_page(path: Path) -> Page:
         raise InputError(f"{name}: the markup is nested too deeply") from error
     except (InputError, MissingExtraError) as error:
         raise InputError(f"{name}: {error}") from error
+    except Exception as error:  # a parser's own fault on one odd file must not lose the other files
+        raise InputError(f"{name}: the file could not be parsed ({error!r})") from error
     return page
 
 

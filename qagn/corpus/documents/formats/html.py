@@ -11,11 +11,13 @@ from qagn.corpus.documents.blocks import (
     Heading,
     Item,
     Items,
+    Link,
     Page,
     Paragraph,
     Table,
     Text,
     joined,
+    links_of,
     tidy,
     unwrapped,
 )
@@ -78,7 +80,7 @@ def _in_turn(texts: list[Text]) -> Text:
 
 def _blocks(node: LexborNode) -> list[Block]:
     reader = _Reader()
-    reader.read(node, None, False)
+    reader.read(node, linked=False, bold=False)
     reader.end_paragraph()
     return reader.blocks
 
@@ -97,25 +99,25 @@ class _Reader:
         self._lines: list[Text] = []
         self._runs: list[Text] = []
 
-    def read(self, parent: LexborNode, link: str | None, bold: bool) -> None:
+    def read(self, parent: LexborNode, linked: bool, bold: bool) -> None:
         for node in parent.iter(include_text=True):
             tag = node.tag
             if node.is_text_node:
-                self._runs.append(Text(node.text_content or "", (link,) if link else (), bold, link is not None))
+                self._runs.append(Text(node.text_content or "", (), bold, linked))
             elif tag == "br":
                 self._end_line()
             elif tag == "a" and (address := node.attributes.get("href")):
-                self._runs.append(Text("", (address,)))
-                self.read(node, address, bold)
+                self._runs.append(Text("", (Link(address, tidy(node.text())),)))
+                self.read(node, True, bold)
             elif tag in _BOX_TAGS or (tag == "table" and _is_layout(node)):
                 self.end_paragraph()
-                self.read(node, link, bold)
+                self.read(node, linked, bold)
                 self.end_paragraph()
             elif tag in _HEADINGS or tag in ("ul", "ol", "dl", "table", "pre"):
                 self.end_paragraph()
                 self.blocks += _structure(node)
             elif node.is_element_node:
-                self.read(node, link, bold or tag in ("b", "strong"))
+                self.read(node, linked, bold or tag in ("b", "strong"))
 
     def end_paragraph(self) -> None:
         self._end_line()
@@ -127,9 +129,8 @@ class _Reader:
         runs, self._runs = self._runs, []
         if words := tidy("".join(run.words for run in runs)):
             worded = [run for run in runs if _WORD_CHARACTER.search(run.words)]
-            links = tuple(dict.fromkeys(link for run in runs for link in run.links))
             bold, only_links = all(run.bold for run in worded), all(run.only_links for run in worded)
-            self._lines.append(Text(words, links, bold and bool(worded), only_links and bool(worded)))
+            self._lines.append(Text(words, links_of(runs), bold and bool(worded), only_links and bool(worded)))
 
 
 def _structure(node: LexborNode) -> list[Block]:

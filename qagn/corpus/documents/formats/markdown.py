@@ -30,11 +30,21 @@ _MOST_FIELDS = 1000  # YAML's aliases can make a few lines stand for billions
 _WIKI_LINK = re.compile(r"(!?)\[\[([^\[\]|\n]{1,300})(?:\|([^\[\]\n]{0,300}))?\]\](?!\()")
 # Template tags, heading attributes, callout and highlight marks, block ids and fences of containers.
 _MARKS = re.compile(
-    r"\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\{(: ?| ?[#.])[^{}]{1,200}\}|^\[![\w-]+\][+-]?|^\[(TOC|toc)\]$"
+    r"\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\{(: ?| ?[#.])[^{}]{1,200}\}|^\[(TOC|toc)\]$"
     r"|(?<![\s=])==(?![\w=])|(?<![\w=])==(?![\s=])| \^[\w-]+$|^:::.*|^(import|export) .*(from ['\"].*|[;{])$"
 )
-_COMMENT = re.compile(r"(?<!\S)%%(?!\w+\n).*?%%(?!\S)", re.DOTALL)
-_TAB = re.compile(r'^=== +(?=")', re.MULTILINE)
+_FENCED_CODE = re.compile(r"^[ >]*(```+|~~~+)[^`\n]*$.*?(?:^[ >]*\1|\Z)", re.DOTALL | re.MULTILINE)
+# What other programs add to Markdown, and the CommonMark that says the same.
+_DIALECTS = [
+    (re.compile(pattern, re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"(?<!\S)%%(?s:.{0,5000}?)%%(?!\S)", ""),  # Obsidian's comments
+        (r"^([ >]*> ?)\[![\w-]+\][+-]?(.*)$", r"\1\2\n\1"),  # callouts
+        (r'^=== +(?=")', "!!! note "),  # MkDocs' tabs
+        (r"^(<(?:aside|div|details)\b[^<>\n]*>)\n(?=[^\s<])", r"\1\n\n"),  # Markdown within HTML
+        (r"(?<=[:,] )([^,:()\[\]\n]{1,200}) \((\S{1,500}[0-9a-f]{32}\.md)\)", r"[\1](\2)"),  # Notion's relations
+    )
+]
 _DRAWINGS = ("mermaid", "plantuml", "dot", "dataview", "dataviewjs", "query", "tasks", "math", "{toctree}")
 
 
@@ -74,11 +84,19 @@ def parse(data: bytes) -> Page:
     return page
 
 
+def _as_commonmark(source: str) -> Iterator[str]:
+    start = 0
+    for code_start, code_end in [*(code.span() for code in _FENCED_CODE.finditer(source)), (len(source), len(source))]:
+        prose = source[start:code_start]
+        for pattern, replacement in _DIALECTS:
+            prose = pattern.sub(replacement, prose)
+        yield prose + source[code_start:code_end]
+        start = code_end
+
+
 def _html(source: str) -> str:
-    if "%%" in source:
-        source = _COMMENT.sub("", source)
     environment: dict[str, Any] = {}
-    tokens = _PARSER.parse(_TAB.sub("!!! note ", source), environment)
+    tokens = _PARSER.parse("".join(_as_commonmark(source)), environment)
     tokens = [token for token in tokens if token.type != "fence" or token.info.strip() not in _DRAWINGS]
     for token in tokens:
         for child in token.children or ():
@@ -90,7 +108,10 @@ def _html(source: str) -> str:
 def _read_front_matter(matter: dict[str, Any], page: Page) -> None:
     pairs: list[tuple[str, Text]] = []
     kept = {key: value for key, value in matter.items() if not _SETTINGS.fullmatch(key)}
-    for label, values in itertools.islice(_fields(kept, ""), _MOST_FIELDS):
+    fields = list(itertools.islice(_fields(kept, ""), _MOST_FIELDS + 1))
+    if len(fields) > _MOST_FIELDS:
+        page.faults.append(f"the front matter's fields after the first {_MOST_FIELDS} are left out")
+    for label, values in fields[:_MOST_FIELDS]:
         if not (texts := [text for text in map(_value_text, values) if has_value(text)]):
             continue
         if label.lower() == "title":
@@ -106,6 +127,7 @@ def _read_front_matter(matter: dict[str, Any], page: Page) -> None:
 def _fields(value: Any, label: str) -> Iterator[tuple[str, list[Any]]]:
     """A nested key is labelled by its whole path."""
     if isinstance(value, dict):
+        yield label, []  # so that it counts towards the limit
         for key, inner in value.items():
             yield from _fields(inner, f"{label} {key}".strip())
     elif not isinstance(value, list):

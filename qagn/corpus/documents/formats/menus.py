@@ -6,16 +6,17 @@ from collections.abc import Iterable, Sequence
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from qagn.corpus.documents.blocks import Text, tidy
+from qagn.corpus.documents.statements import is_remark
 
 # Struck-out text goes too, since it is no longer true.
 _UNSEEN = """
     script, style, noscript, template, svg, canvas, iframe, object, video, audio, button, select, textarea, dialog, nav,
     del, s, strike, rt, annotation, [hidden]:not([hidden=until-found]), [aria-hidden=true], [role=navigation],
-    [role=search], [role=menu], [role=menubar], [role=dialog], [role=doc-noteref], .headerlink, .sr-only,
-    .visually-hidden, .linenos, .footnote-ref, .footnote-backref, .footnote-reference, .toc-macro, .toctree-wrapper,
-    .indextable, .genindex-jumpbox, .mw-editsection, sup.reference, .page-metadata, .admonition-title,
-    [style*="display:none"], [style*="display: none"], [style*="line-through"]
+    [role=search], [role=menu], [role=menubar], [role=dialog], .headerlink, .sr-only, .visually-hidden, .linenos,
+    .footnote-backref, .footnote > .label, .toc-macro, .toctree-wrapper, .mw-editsection, .page-metadata,
+    div[title=header], div[title=footer], [style*="display:none"], [style*="display: none"], [style*="line-through"]
 """
+_FOOTNOTE_MARKS = "[role=doc-noteref], .footnote-ref, .footnote-reference, sup.reference, a[href^='#footnote-']"
 _CONTENT = ("#main-content", "#mw-content-text", "[role=main]", "main")
 _HEADINGS = "h1, h2, h3"
 _AROUND_NAMES = re.compile(r"footer|masthead|topbar|breadcrumbs?|(cookies?|consent)[-_ ]?(banner|bar|notice|popup)")
@@ -36,6 +37,12 @@ def title_parts(tree: LexborHTMLParser) -> list[str]:
 
 def remove_unseen(tree: LexborHTMLParser) -> None:
     _remove(node for node in tree.css(_UNSEEN) if node.tag not in ("html", "body", "td", "th"))
+    _remove(node for node in tree.css(".admonition-title") if is_remark(tidy(node.text())))
+    marks = tree.css(_FOOTNOTE_MARKS)
+    for mark in marks:
+        if mark.prev is not None and mark.prev.is_text_node:
+            mark.prev.replace_with((mark.prev.text_content or "").rstrip())
+    _remove(marks)
 
 
 def content_of(tree: LexborHTMLParser) -> tuple[str, LexborNode | None]:
@@ -50,23 +57,19 @@ def content_of(tree: LexborHTMLParser) -> tuple[str, LexborNode | None]:
         _remove(banners)
     else:
         _remove(banner for banner in banners if banner.css_first("h1") is None)
+    if confluence := tree.css_first("#title-heading #title-text"):  # "Space : Page"
+        return tidy(confluence.text()).split(" : ", 1)[-1], content or tree.body
     if content is None or content.css_first("h1") is not None or (heading := tree.css_first("h1")) is None:
-        return _confluence_title(tree), content or tree.body
-    return _confluence_title(tree) or tidy(heading.text()), content
+        return "", content or tree.body
+    return tidy(heading.text()), content
 
 
 def is_menu(texts: Sequence[Text]) -> bool:
     """Links and nothing else, which lead to "Home" or the like, or to this page's own sections."""
     if not texts or not all(text.only_links for text in texts):
         return False
-    is_contents = all(link.startswith("#") for text in texts for link in text.links)
+    is_contents = all(link.address.startswith("#") for text in texts for link in text.links)
     return (is_contents and len(texts) > 1) or any(_MENU_WORDS.match(text.words) for text in texts)
-
-
-def _confluence_title(tree: LexborHTMLParser) -> str:
-    """It is written "Space : Page"."""
-    heading = tree.css_first("#title-heading #title-text")
-    return tidy(heading.text()).split(" : ", 1)[-1] if heading else ""
 
 
 def _remove(nodes: Iterable[LexborNode]) -> None:
@@ -94,7 +97,7 @@ def _is_named_as_menu(node: LexborNode) -> bool:
     is_around = _AROUND_NAMES.search(names)
     if not (is_around or _MENU_NAMES.search(names)) or names.startswith("section "):
         return False
-    if node.css_first(", ".join(("h1", *_CONTENT))) is not None:
+    if node.css_first(", ".join(("h1", *_CONTENT))) is not None or _is_within(node, "h1", "h2", "h3", "h4"):
         return False
     return bool(is_around) or _link_share(node) > 0.5
 

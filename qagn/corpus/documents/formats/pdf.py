@@ -3,17 +3,26 @@
 import io
 import itertools
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from qagn.corpus.documents.blocks import Block, Heading, Items, Page, Paragraph, Table, Text, tidy, unwrapped
+from qagn.corpus.documents.blocks import Block, Heading, Items, Link, Page, Paragraph, Table, Text, tidy
+from qagn.corpus.documents.formats.pdf_tables import (
+    Box,
+    Run,
+    joined_across_sheets,
+    lines_of,
+    ruled_table,
+    with_unruled_tables,
+)
 from qagn.corpus.documents.formats.plain import BULLET, lines_as_blocks, rejoined, vocabulary_of
 from qagn.errors import InputError, import_extra
 
 _MARGIN = 0.11  # of a sheet's height, where running headers and page numbers are
-_PAGE_NUMBER = re.compile(r"(page )?\W*\d+( ?(of|/) ?\d+)?\W*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"(page )?\W*\d{1,3}( ?(of|/) ?\d+)?\W*", re.IGNORECASE)
 _MOST_HEADING_WORDS = 16
 
 logging.getLogger("pdfminer").addHandler(logging.NullHandler())  # or its warnings about fonts would be printed
@@ -27,7 +36,7 @@ class _Line(NamedTuple):
     size: int
     bold: bool
     in_margin: bool
-    links: tuple[str, ...]
+    links: tuple[Link, ...]
 
 
 def parse(data: bytes) -> Page:
@@ -40,81 +49,74 @@ def parse(data: bytes) -> Page:
     if not any(sheets):
         raise InputError("the PDF has no text; if it is a scan, run text recognition on it")
     empty = ", ".join(str(number) for number, parts in enumerate(sheets, 1) if not parts)
-    blocks = _joined_across_sheets(_blocks(_without_running_lines([part for parts in sheets for part in parts])))
+    blocks = joined_across_sheets(_blocks(_without_running_lines(sheets)))
     return Page(blocks, faults=[f"these pages have no text, and may be scans: {empty}"] if empty else [])
 
 
 def _read_sheet(sheet: Any) -> Iterator[_Line | Table]:
     """In the order in which the text was written into the file, which keeps columns apart."""
-    tables = [table for table in sheet.find_tables() if len(table.columns) > 1]
+    tables = [table for table in sheet.filter(_is_not_shading).find_tables() if len(table.columns) > 1]
+    boxes = [table.bbox for table in tables]
+    words = [
+        Run(word["text"], word["x0"], word["top"], word["x1"], word["height"], _is_bold(word))
+        for word in sheet.extract_words(use_text_flow=True, x_tolerance_ratio=0.15, return_chars=True)
+    ]
+    links = [(link["uri"], (link["x0"], link["top"], link["x1"], link["bottom"])) for link in sheet.hyperlinks]
+
+    def table_of(word: Run) -> int | None:
+        return next((number for number, box in enumerate(boxes) if word.is_inside(box)), None)
+
     unread = dict(enumerate(tables))
-    words = sheet.extract_words(use_text_flow=True, x_tolerance_ratio=0.15, return_chars=True)
-    links = sheet.hyperlinks
-    line: list[dict[str, Any]] = []
-    for word in words:
-        within = next((number for number, table in enumerate(tables) if _is_inside(word, table.bbox)), None)
-        if line and (within is not None or abs(word["bottom"] - line[-1]["bottom"]) > word["height"] * 0.6):
-            yield _line(line, sheet, links)
-            line = []
-        if within is None:
-            line.append(word)
-        elif within in unread:
-            yield _table(unread.pop(within), words)
-    if line:
-        yield _line(line, sheet, links)
+    for number, together in itertools.groupby(words, table_of):
+        if number is None:
+            for part in with_unruled_tables(list(lines_of(together))):
+                yield part if isinstance(part, Table) else _line(part, sheet, links)
+        elif number in unread:
+            yield ruled_table(unread.pop(number).cells, [word for word in words if word.is_inside(boxes[number])])
     sheet.close()  # frees its letters
 
 
-def _is_inside(word: dict[str, Any], box: tuple[float, float, float, float]) -> bool:
-    left, top, right, bottom = box
-    return bool(left <= (word["x0"] + word["x1"]) / 2 < right and top <= (word["top"] + word["bottom"]) / 2 < bottom)
+def _is_not_shading(drawn: dict[str, Any]) -> bool:
+    """Word draws a table's lines as thin rectangles."""
+    return drawn["object_type"] != "rect" or drawn["stroke"] or min(drawn["width"], drawn["height"]) < 3
 
 
-def _is_bold(words: list[dict[str, Any]]) -> bool:
-    return bool(words) and all("bold" in str(word["chars"][0]["fontname"]).lower() for word in words)
+def _is_bold(word: dict[str, Any]) -> bool:
+    return "bold" in str(word["chars"][0]["fontname"]).lower()
 
 
-def _line(words: list[dict[str, Any]], sheet: Any, links: list[dict[str, Any]]) -> _Line:
-    top, size = words[0]["top"], Counter(round(word["height"]) for word in words).most_common(1)[0][0]
-    boxes = ((link["uri"], (link["x0"], link["top"], link["x1"], link["bottom"])) for link in links)
-    addresses = tuple(address for address, box in boxes if any(_is_inside(word, box) for word in words))
-    in_margin = not _MARGIN < (top + size / 2) / sheet.height < 1 - _MARGIN
-    text, width = " ".join(word["text"] for word in words), words[-1]["x1"] - words[0]["x0"]
-    return _Line(text, sheet.page_number, top, width, size, _is_bold(words), in_margin, addresses)
+def _line(run: Run, sheet: Any, links: list[tuple[str, Box]]) -> _Line:
+    middle = run.top + run.size / 2
+    own = tuple(Link(address) for address, (_, top, _, bottom) in links if top <= middle < bottom)
+    in_margin = not _MARGIN < middle / sheet.height < 1 - _MARGIN
+    return _Line(run.words, sheet.page_number, run.top, run.right - run.left, round(run.size), run.bold, in_margin, own)
 
 
-def _table(table: Any, words: list[dict[str, Any]]) -> Table:
-    cells: dict[tuple[float, ...], Text] = {}
-    for box in table.cells:
-        inside = [word for word in words if _is_inside(word, box)]
-        lines = itertools.groupby(inside, lambda word: round(word["bottom"]))
-        text = unwrapped([Text(tidy(" ".join(word["text"] for word in line))) for _, line in lines])
-        cells[box] = Text(text.words, bold=_is_bold(inside))
-    lefts, tops = (sorted({box[side] for box in cells}) for side in (0, 1))
-    rows = [[Text("") for _ in lefts] for _ in tops]
-    for (left, top, right, bottom), text in cells.items():
-        for row in (row for row, at in zip(rows, tops, strict=True) if top <= at < bottom):
-            row[:] = [text if left <= at < right else cell for cell, at in zip(row, lefts, strict=True)]
-    return Table(rows)
-
-
-def _without_running_lines(parts: list[_Line | Table]) -> list[_Line | Table]:
-    """Less page numbers, and whatever stands at one place in the margin of several sheets."""
+def _without_running_lines(sheets: list[list[_Line | Table]]) -> list[_Line | Table]:
+    """Less page numbers, and whatever is repeated at one place in the margin."""
 
     def form(line: _Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "0", line.words) if len(line.words.split()) <= 12 else line.words, round(line.top)
+        return re.sub(rf"\b{line.sheet}\b", "", line.words), round(line.top)
 
-    marginal = [part for part in parts if isinstance(part, _Line) and part.in_margin]
-    counts, sheets = Counter(map(form, marginal)), max((line.sheet for line in marginal), default=0)
-    largest = max((part.size for part in parts if isinstance(part, _Line)), default=0)
-    smallest = min((part.size for part in parts if isinstance(part, _Line)), default=0)
-    running = {
-        line
-        for line in marginal
-        if _PAGE_NUMBER.fullmatch(line.words)
-        or (counts[form(line)] >= max(2, sheets // 3) and not line.size == largest > smallest)
-    }
+    parts = [part for parts in sheets for part in parts]
+    marginal = [line for parts in sheets for line in _set_apart([part for part in parts if isinstance(part, _Line)])]
+    counts = Counter(map(form, marginal))
+    running = {line for line in marginal if _PAGE_NUMBER.fullmatch(line.words) or counts[form(line)] > 1}
     return [part for part in parts if isinstance(part, Table) or part not in running]
+
+
+def _set_apart(lines: list[_Line]) -> Iterator[_Line]:
+    """A sheet's lines that are in its margin, unless they are its body reaching into it."""
+    body = [line for line in lines if not line.in_margin]
+    for line in sorted((line for line in lines if line.in_margin), key=lambda line: _distance(line, body)):
+        if _distance(line, body) < 1.8 * line.size:
+            body.append(line)
+        else:
+            yield line
+
+
+def _distance(line: _Line, others: list[_Line]) -> float:
+    return min((abs(line.top - other.top) for other in others), default=math.inf)
 
 
 def _blocks(parts: list[_Line | Table]) -> Iterator[Block]:
@@ -179,17 +181,3 @@ def _continues(group: list[_Line], line: _Line, spacing: float) -> bool:
         return line.words[0].islower() or (is_full and not last.words.endswith((".", "!", "?", ":")))
     is_last_line = last.width < 0.6 * line.width and not line.words[0].islower()
     return line.top - last.top <= (spacing + 0.2) * last.size and not is_last_line
-
-
-def _joined_across_sheets(blocks: Iterator[Block]) -> list[Block]:
-    """A table that runs on to the next sheet has its header on the first."""
-    kept: list[Block] = []
-    for block in blocks:
-        last = kept[-1] if kept else None
-        if isinstance(block, Table) and isinstance(last, Table) and len(block.rows[0]) == len(last.rows[0]):
-            has_own_header = all(cell.bold for cell in block.rows[0]) and block.rows[0] != last.rows[0]
-            if not has_own_header:
-                last.rows += block.rows
-                continue
-        kept.append(block)
-    return kept

@@ -11,7 +11,8 @@ BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25e6\u25aa\u25cf\u25cb\uf0a7
 _RULE = re.compile(r"\s*[-=~_*+|:][-=~_*+|: ]{2,}\s*")
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-\u00ad\u2010][ \t]*\n[ \t]*([^\W\d_]+)([^\s]*)[ \t]*\n?")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
-_HYPHENATED_PREFIXES = frozenset(("well", "self", "non", "half", "long", "short", "high", "low", "full", "cross"))
+_COMPOUND_STARTS = frozenset(("well", "self", "non", "half", "long", "short", "high", "low", "full", "cross", "e"))
+_COMPOUND_ENDS = frozenset(("based", "owned", "known", "made", "free", "term", "year", "day", "up", "off", "party"))
 
 
 def parse(data: bytes) -> Page:
@@ -34,10 +35,11 @@ def rejoined(text: str, vocabulary: set[str]) -> str:
 
     def whole(found: re.Match[str]) -> str:
         start, end, rest = found.groups()
-        if end in ("and", "or"):
+        if end in ("and", "or"):  # "pre- and post-war"
             return found[0]
         first, second = start.lower(), end.lower()
-        is_compound = f"{first}-{second}" in vocabulary or first in _HYPHENATED_PREFIXES or rest.startswith("-")
+        is_compound = f"{first}-{second}" in vocabulary or first in _COMPOUND_STARTS or second in _COMPOUND_ENDS
+        is_compound |= rest.startswith("-")
         is_compound |= min(len(first), len(second)) > 2 and {first, second} <= vocabulary
         keeps_hyphen = first + second not in vocabulary and (is_compound or end[0].isupper())
         return f"{start}{'-' if keeps_hyphen else ''}{end}{rest}\n"

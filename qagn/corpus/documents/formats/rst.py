@@ -9,10 +9,9 @@ from docutils import nodes
 from docutils.core import publish_doctree, publish_from_doctree
 
 from qagn.corpus.documents.blocks import BY_NAME, Page
-from qagn.corpus.documents.formats import decoded
+from qagn.corpus.documents.formats import MOST_TEXT_BYTES, decoded
 from qagn.corpus.documents.formats.html import blocks_of
 from qagn.corpus.documents.titles import file_title
-from qagn.errors import InputError
 
 # A document must not make us read another file or a URL, whatever a docutils.conf says.
 _SETTINGS = {
@@ -28,7 +27,7 @@ _SETTINGS = {
     "initial_header_level": 1,
     "stylesheet_path": [],
     "output_encoding": "unicode",
-    "line_length_limit": 1 << 20,
+    "line_length_limit": MOST_TEXT_BYTES,
 }
 _ROLE = re.compile(r":(?P<role>[\w:.+-]+):`[~!]?(?P<text>.+?)(?:\s*<(?P<target>[^<>]+)>)?`", re.DOTALL)
 _DIRECTIVE = re.compile(r"\.\. +(?P<name>[\w:.+-]+?):: *(?P<argument>.*)\n?(?: +:[\w -]+:.*\n?)*(?P<body>(?s:.*))")
@@ -47,8 +46,6 @@ def parse(data: bytes) -> Page:
 
 def _tree(source: str, faults: list[str]) -> nodes.document:
     document: nodes.document = publish_doctree(source, settings_overrides=_SETTINGS)
-    if not document.children and source.strip() and max(map(len, source.splitlines())) > 1 << 20:
-        raise InputError("a line is over 1 MiB")
     for kind in (nodes.image, nodes.comment, nodes.math_block, nodes.substitution_definition):
         for unread in list(document.findall(kind)):
             unread.parent.remove(unread)

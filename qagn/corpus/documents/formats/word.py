@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from qagn.corpus.documents.blocks import Heading, Page, Paragraph
+from qagn.corpus.documents.blocks import Heading, Page
 from qagn.corpus.documents.formats import MOST_TEXT_BYTES
 from qagn.corpus.documents.formats.html import blocks_of
 from qagn.errors import InputError, import_extra
@@ -16,7 +16,6 @@ p[style-name='Heading 3'] => h4:fresh
 p[style-name='Heading 4'] => h5:fresh
 p[style-name^='toc '] => !
 """
-_MOST_TITLE_WORDS = 12
 
 
 def parse(data: bytes) -> Page:
@@ -37,10 +36,7 @@ def parse(data: bytes) -> Page:
         raise
     except Exception as error:  # a damaged file can fail anywhere in the parser, with any type
         raise InputError(f"the Word file is damaged, or needs a password ({error}); save it again") from error
-    blocks = blocks_of(html.replace('<a href="#footnote-', '<a hidden href="#footnote-'))
-    match blocks[:1]:
-        case [Paragraph([line])] if line.bold and len(line.words.split()) <= _MOST_TITLE_WORDS:
-            blocks[0] = Heading(1, line)  # many people make a title by making it bold
-        case [Heading(2, text)]:
-            blocks[0] = Heading(1, text)
+    blocks = blocks_of(html)
+    if blocks and isinstance(blocks[0], Heading) and blocks[0].level == 2:
+        blocks[0].level = 1  # with no Title, the first Heading 1 is the title
     return Page(blocks)
