@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from qagn.corpus.documents.formats import is_page, read_page
 from qagn.corpus.documents.links import Targets
 from qagn.corpus.documents.pages import Piece, pieces_of
-from qagn.corpus.documents.passages import Passage, Skipped
+from qagn.corpus.documents.passages import LONGEST_TITLE, Passage, Skipped
 from qagn.corpus.documents.rows import file_passages
 from qagn.corpus.documents.titles import titled
 from qagn.errors import InputError, MissingExtraError
@@ -59,7 +59,7 @@ def _read(file: Path, skipped: Skipped) -> tuple[list[Piece], list[str]]:
         skipped(str(error))
         return [], []
     title, blocks = titled(page, PurePosixPath(display_name(Path(os.path.abspath(file)).as_posix())))
-    pieces = list(pieces_of(title, blocks))
+    pieces = list(pieces_of(title[:LONGEST_TITLE], blocks))
     for fault in page.faults if pieces else [*page.faults, "has no text"]:
         skipped(f"{display_name(file)}: {fault}")
     return pieces, [title, *page.aliases]

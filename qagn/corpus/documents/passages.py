@@ -8,6 +8,7 @@ import msgspec
 from qagn import _core
 
 MOST_WORDS = 200
+LONGEST_TITLE = 200  # characters
 # Chinese and Thai put no spaces between words, so a long run of letters counts as several.
 _LONGEST_WORD = 12
 _PARAGRAPH_END = re.compile(r"\n\s*\n")

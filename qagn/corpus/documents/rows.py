@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from qagn.corpus.documents.passages import Passage, Skipped, size_of, split_text
+from qagn.corpus.documents.passages import LONGEST_TITLE, Passage, Skipped, size_of, split_text
 from qagn.errors import InputError, RecordError
 from qagn.records.files import StrPath, display_name
 from qagn.records.frames import column_rows, frame_rows
@@ -16,7 +16,6 @@ _FIELDS = frozenset((*TEXT_FIELDS, *_ID_FIELDS, "title", "metadata"))
 # Whoever made a retrieval corpus has cut it already, and labels refer to those passages.
 _MOST_WORDS_KEPT_WHOLE = 500
 _SURELY_SHORT = 2500  # characters; it saves counting the words of nearly every row
-_LONGEST_TITLE = 200
 
 # A row's line, its value, and the id that it has as the value of a dict.
 _Row = tuple[int, Any, str | None]
@@ -55,6 +54,8 @@ def _file_rows(path: StrPath, skipped: Skipped) -> Iterator[_Row]:
                 yield from _keyed_rows(row, line)
             else:
                 yield line, row, None
+    if not line:
+        skipped(f"{display_name(path)}: has no rows")
 
 
 def _is_keyed(row: Any) -> bool:
@@ -142,7 +143,7 @@ def _unusual_text(row: dict[str, Any]) -> tuple[Any, str]:
 
 def _is_title_line(line: str) -> bool:
     ends_sentence = line.endswith((".", ",", ":")) and not line.istitle()
-    return len(line) <= _LONGEST_TITLE and (line.endswith('"') or (len(line.split()) <= 16 and not ends_sentence))
+    return len(line) <= LONGEST_TITLE and (line.endswith('"') or (len(line.split()) <= 16 and not ends_sentence))
 
 
 def _scalar(value: Any) -> str:

@@ -16,6 +16,7 @@ _LABELS = """
     weight width year
 """
 _LABEL_WORDS = frozenset(_LABELS.split())
+_ENDS_OF_NAMES = ("team", "office", "project", "city", "port", "department", "state", "states", "power")
 _REMARKS = frozenset(("note", "warning", "tip", "important", "caution", "example", "see", "see also", "todo", "q", "a"))
 _NO_VALUE = frozenset(("", "-", "--", "---", "\u2013", "\u2014", "?", "~", "n/a", "null", "tbd", "tbc", "unknown"))
 _PARTICIPLE = re.compile(r"(last |first )?(\w{2,}[^e\W]ed|built|rebuilt|born|sold|bought|made|held|run|led|written)")
@@ -34,7 +35,7 @@ def is_label(words: str) -> bool:
     parts = words.lower().strip(": ").split()
     if not 0 < len(parts) <= 3:
         return False
-    if len(parts) > 1 and words.istitle() and parts[-1] in ("team", "office", "project", "city", "port", "department"):
+    if len(parts) > 1 and words.istitle() and parts[-1] in _ENDS_OF_NAMES:
         return False  # "Platform Team" is a thing
     singular = re.sub("ies$", "y", parts[-1]).removesuffix("s")
     is_verb = _PARTICIPLE.fullmatch(" ".join(parts)) or (len(parts) == 2 and parts[-1] in _PREPOSITIONS)

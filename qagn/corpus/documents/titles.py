@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from qagn.corpus.documents.blocks import Block, Heading, Page, Paragraph, Text
+from qagn.corpus.documents.passages import LONGEST_TITLE
 from qagn.corpus.documents.statements import ended, is_label
 
 _GENERIC = re.compile(
@@ -37,17 +38,24 @@ def file_title(path: PurePosixPath) -> str:
 
 def titled(page: Page, path: PurePosixPath) -> tuple[str, list[Block]]:
     """The title, and the blocks without the one that gave it."""
-    heading = _title_heading(page.blocks)
+    blocks = [Paragraph([block.text]) if _is_overlong_heading(block) else block for block in page.blocks]
+    heading = _title_heading(blocks)
     if page.title:
         repeats_it = heading is not None and _words(heading.text.words) <= _words(page.title)
-        return page.title, [block for block in page.blocks if not (repeats_it and block is heading)]
-    if heading:
-        return heading.text.words, [block for block in page.blocks if block is not heading]
+        return page.title, [block for block in blocks if not (repeats_it and block is heading)]
     name = page.fallback_title if page.fallback_title and not is_generic(page.fallback_title) else file_title(path)
-    match page.blocks:
+    # A note called "Dock Nine" may have just one section, but `dock-9` is no title beside a heading.
+    if heading and (heading.level == 1 or name == name.lower() or _is_meaningless(name)):
+        return heading.text.words, [block for block in blocks if block is not heading]
+    match blocks:
         case [Paragraph([line]), _, *_] if _is_title_line(line, name):
-            return line.words, page.blocks[1:]
-    return name, page.blocks
+            return line.words, blocks[1:]
+    return name, blocks
+
+
+def _is_overlong_heading(block: Block) -> bool:
+    """Such as a paragraph with a rule right under it, which Markdown takes for a heading."""
+    return isinstance(block, Heading) and len(block.text.words) > LONGEST_TITLE
 
 
 def _words(text: str) -> set[str]:
@@ -58,7 +66,11 @@ def _is_title_line(line: Text, name: str) -> bool:
     """A short first line may also be "Dear Sam" or "Draft", so it must be bold, or better than the file's name."""
     if len(line.words.split()) > _MOST_TITLE_WORDS or ended(line.words) == line.words or ": " in line.words:
         return False
-    return line.bold or _words(name) == _words(line.words) or is_generic(name) or bool(_SERIAL.fullmatch(name))
+    return line.bold or _words(name) == _words(line.words) or _is_meaningless(name)
+
+
+def _is_meaningless(name: str) -> bool:
+    return is_generic(name) or bool(_SERIAL.fullmatch(name))
 
 
 def _title_heading(blocks: list[Block]) -> Heading | None:

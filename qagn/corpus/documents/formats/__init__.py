@@ -1,6 +1,7 @@
 """The kinds of file that hold one page each. A parser is imported when its first file is met."""
 
 import importlib
+import re
 from pathlib import Path
 
 from qagn.corpus.documents.blocks import Page
@@ -15,6 +16,7 @@ _PARSERS = {
     ".pdf": "pdf",
     ".docx": "word",
 }
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # as in a saved log
 MOST_TEXT_BYTES = 32 << 20
 _MOST_BINARY_BYTES = 256 << 20  # mostly pictures
 
@@ -48,4 +50,4 @@ def decoded(data: bytes) -> str:
     text = data.decode("utf-8-sig")
     if "\0" in text:
         raise InputError("the file is not UTF-8 text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return _TERMINAL_COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")

@@ -47,7 +47,8 @@ def parse(data: bytes) -> Page:
     # Whatever is all links and stands above the page's heading is a menu.
     top = next((n for n, block in enumerate(blocks) if isinstance(block, Heading) and block.level == 1), 0)
     blocks = [block for number, block in enumerate(blocks) if number >= top or not _is_all_links(block)]
-    return Page(blocks, title, parts[0] if parts else "")
+    headings = {block.text.words for block in blocks if isinstance(block, Heading)}
+    return Page(blocks, title, next((part for part in parts if part in headings), parts[0] if parts else ""))
 
 
 def blocks_of(html: str) -> list[Block]:

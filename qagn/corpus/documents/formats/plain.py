@@ -8,7 +8,7 @@ from qagn.corpus.documents.blocks import Block, Heading, Item, Items, Page, Para
 from qagn.corpus.documents.formats import decoded
 
 BULLET = re.compile(r"\s*(?:[-*+\u2013]\s+|[\u2022\u25e6\u25aa\u25cf\u25cb\uf0a7\uf0b7]\s*|\d{1,2}[.)]\s+)(?=\S)")
-_RULE = re.compile(r"\s*[-=~_*+|:][-=~_*+|: ]{2,}\s*")
+_RULE = re.compile(r"\s*+[-=~_*+|:][-=~_*+|: ]{2,}+\s*+")
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-\u00ad\u2010][ \t]*\n[ \t]*([^\W\d_]+)([^\s]*)[ \t]*\n?")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _COMPOUND_STARTS = frozenset(("well", "self", "non", "half", "long", "short", "high", "low", "full", "cross", "e"))

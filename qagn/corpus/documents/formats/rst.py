@@ -39,7 +39,7 @@ _UNREAD = re.compile(
 def parse(data: bytes) -> Page:
     faults: list[str] = []
     document = _tree(decoded(data), faults)
-    labels = [name for target in document.findall(nodes.target) if "refuri" not in target for name in target["names"]]
+    labels = [name for section in document.findall(nodes.section) for name in section["names"][1:]]
     html = publish_from_doctree(document, writer="html5", settings_overrides=_SETTINGS)
     return Page(blocks_of(html[html.index("<body") :]), aliases=labels, faults=faults)
 
