@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -110,3 +111,12 @@ def test_the_example_wiki_holds_the_answers_to_its_questions():
         own = [passage for passage in passages if passage.document in question["supporting_documents"]]
         assert {passage.document for passage in own} == set(question["supporting_documents"])
         assert question["answer"] is None or any(question["answer"] in passage.text for passage in own)
+
+
+def test_the_manual_shows_what_is_read(said, capsys, monkeypatch):
+    manual = (EXAMPLES.parent / "docs/documents.md").read_text("utf-8")
+    examples = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    assert said("Fleet.md", examples["markdown"]) == [("Tern", examples["text"].splitlines())]
+    monkeypatch.chdir(EXAMPLES.parent)
+    exec(examples["python"], {})
+    assert "products/puffin.md\nPuffin\nPuffin was launched in 2014." in capsys.readouterr().out
