@@ -38,7 +38,7 @@ def file_title(path: PurePosixPath) -> str:
 
 def titled(page: Page, path: PurePosixPath) -> tuple[str, list[Block]]:
     """The title, and the blocks without the one that gave it."""
-    blocks = [Paragraph([block.text]) if _is_overlong_heading(block) else block for block in page.blocks]
+    blocks = list(map(_unless_overlong, page.blocks))
     heading = _title_heading(blocks)
     if page.title:
         repeats_it = heading is not None and _words(heading.text.words) <= _words(page.title)
@@ -53,9 +53,11 @@ def titled(page: Page, path: PurePosixPath) -> tuple[str, list[Block]]:
     return name, blocks
 
 
-def _is_overlong_heading(block: Block) -> bool:
-    """Such as a paragraph with a rule right under it, which Markdown takes for a heading."""
-    return isinstance(block, Heading) and len(block.text.words) > LONGEST_TITLE
+def _unless_overlong(block: Block) -> Block:
+    """Markdown takes a paragraph with a rule right under it for a heading."""
+    if isinstance(block, Heading) and len(block.text.words) > LONGEST_TITLE:
+        return Paragraph([block.text])
+    return block
 
 
 def _words(text: str) -> set[str]:
