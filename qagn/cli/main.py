@@ -13,7 +13,7 @@ from typing import NoReturn
 from qagn import __version__
 from qagn.errors import QagnError
 
-COMMANDS = ("predict", "build", "construct", "train", "export", "evaluate", "mask", "report", "experiments")
+COMMANDS = ("predict", "build", "construct", "train", "export", "evaluate", "compare", "mask", "report", "experiments")
 FAILED = 2
 READER_GONE = 141  # what a shell reports for a program that SIGPIPE ended
 _DESCRIPTION = """Multi-hop question answering.

@@ -12,8 +12,24 @@ from qagn.records.reader import read_objects
 from qagn.records.record import Record, Refusal
 from qagn.records.values import as_text
 
-Row = dict[str, Any]
 _Key = tuple[str | None, bool]  # the id as text, and whether it is a string
+
+
+class Prediction(dict[str, Any]):
+    """A row as it was written, and its "file:line"."""
+
+    __slots__ = ("place",)
+
+    def __init__(self, fields: dict[str, Any], place: str) -> None:
+        super().__init__(fields)
+        self.place = place
+
+    @property
+    def failed(self) -> bool:
+        return self.get("answer") is None and self.get("error") is not None
+
+    def malformed(self, field: str, cause: object) -> InputError:
+        return InputError(f'{self.place}: the "{field}" of {self["id"]!r} is not as qagn writes it: {cause}')
 
 
 def answer_key(answer: Any) -> int:
@@ -21,15 +37,15 @@ def answer_key(answer: Any) -> int:
     return _core.name_hash(as_text(answer))
 
 
-def read_predictions(path: StrPath) -> Iterator[Row]:
+def read_predictions(path: StrPath) -> Iterator[Prediction]:
     """Rows, from a file of rows or from the leaderboard's {id: answer}."""
     for value, place in read_objects(path):
         if "id" in value and ("answer" in value or "error" in value):
             if "supports" in value and "ranking" not in value and "error" not in value:
                 raise InputError(f"{place}: this is a question, not a prediction; the predictions come first")
-            yield value
+            yield Prediction(value, place)
         elif all(not isinstance(answer, list | dict) for answer in value.values()):
-            yield from ({"id": key, "answer": answer} for key, answer in value.items())
+            yield from (Prediction({"id": key, "answer": answer}, place) for key, answer in value.items())
         else:
             raise InputError(f"{place}: not a prediction; expected qagn-predict's rows, or one {{id: answer}} object")
 
@@ -42,7 +58,7 @@ class Predictions:
 
     def __init__(self, path: StrPath) -> None:
         self._name = display_name(path)
-        self._rows: dict[_Key, deque[tuple[int, Row]]] = defaultdict(deque)
+        self._rows: dict[_Key, deque[tuple[int, Prediction]]] = defaultdict(deque)
         for position, row in enumerate(read_predictions(path)):
             self._rows[_key(row["id"])].append((position, row))
         self._shared = {key for key, rows in self._rows.items() if len(rows) > 1}
@@ -55,7 +71,7 @@ class Predictions:
     def left(self) -> int:
         return sum(map(len, self._rows.values()))
 
-    def take(self, record: Record | Refusal) -> Row | None:
+    def take(self, record: Record | Refusal) -> Prediction | None:
         text, is_string = key = _key(record.id)
         key = key if key in self._rows else (text, not is_string)
         if not (rows := self._rows.get(key)):
@@ -87,7 +103,7 @@ def _key(record_id: Any) -> _Key:
     return None if record_id is None else id_text(record_id), isinstance(record_id, str)
 
 
-def _may_answer(row: Row, record: Record) -> bool:
+def _may_answer(row: Prediction, record: Record) -> bool:
     """By any query that --keep copied, and by the candidates that it ranks."""
     field = "question" if record.is_question else "query"
     if row.get(field, record.query) != record.query:
