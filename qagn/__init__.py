@@ -5,27 +5,35 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qagn.errors import QagnError
+    from qagn.graph.columns import Columns
     from qagn.graph.graph import Graph, build_graph
     from qagn.graph.store import GraphStore
+    from qagn.layers.edges import OnEdges
+    from qagn.layers.layout import Layout
     from qagn.prediction.predictor import Predictor
     from qagn.records.rows import Answer, Ranked, Row
     from qagn.systems.candidates.system import CandidateSystem
     from qagn.systems.graph.system import GraphSystem
-    from qagn.systems.system import System
+    from qagn.systems.system import Exportable, System, Trainable
 
 __version__ = "0.1.0"
 
 _MODULES = {
-    "CandidateSystem": "systems.candidates.system",
-    "Graph": "graph.graph",
-    "GraphSystem": "systems.graph.system",
-    "System": "systems.system",
     "Answer": "records.rows",
-    "Ranked": "records.rows",
+    "CandidateSystem": "systems.candidates.system",
+    "Columns": "graph.columns",
+    "Exportable": "systems.system",
+    "Graph": "graph.graph",
     "GraphStore": "graph.store",
+    "GraphSystem": "systems.graph.system",
+    "Layout": "layers.layout",
+    "OnEdges": "layers.edges",
     "Predictor": "prediction.predictor",
     "QagnError": "errors",
+    "Ranked": "records.rows",
     "Row": "records.rows",
+    "System": "systems.system",
+    "Trainable": "systems.system",
     "build_graph": "graph.graph",
 }
 __all__ = list(_MODULES)

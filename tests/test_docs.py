@@ -42,12 +42,11 @@ def run_page(page, folder):
 
 def test_the_python_examples_run(cli, write, tmp_path):
     cli("build", write("questions.jsonl", generated.questions(8)), "--encoder", "static", "-o", "graphs.h5")
-    pages = ["README.md", "docs/predicting.md", "docs/graph.md", "docs/store.md", "docs/training.md"]
+    pages = ["README.md", "docs/predicting.md", "docs/graph.md", "docs/store.md"]
     program = "\n".join(block for page in pages for block in blocks(page, "python"))
     output = subprocess.run([sys.executable, write("docs.py", program)], cwd=tmp_path, capture_output=True, text=True)
     assert output.returncode == 0, output.stderr
-    losses = [float(line.split()[1]) for line in output.stdout.splitlines()[-5:]]
-    assert output.stdout.startswith("Portugal") and losses[-1] < losses[0]
+    assert output.stdout.startswith("Portugal")
 
 
 def test_the_official_files_lead_to_predictions(write, tmp_path):

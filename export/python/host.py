@@ -58,15 +58,16 @@ def answer(model_path: str, store_path: str, device: str = "cpu") -> Iterator[di
             candidates = (batch["name_offsets"].diff() - 1).tolist()  # a record's last name is its subject
             for text, scores in zip(texts, probabilities.split(candidates), strict=True):
                 record = json.loads(text.numpy().tobytes(), strict=False)
+                record_id = record.get("id", record.get("_id"))
                 if len(scores):
                     best = int(scores.argmax())
                     yield {
-                        "id": record.get("id"),
+                        "id": record_id,
                         "answer": record["candidates"][best],
                         "probability": float(scores[best]),
                     }
                 else:
-                    yield {"id": record.get("id"), "code": "no_candidates", "error": 'the record has no "candidates"'}
+                    yield {"id": record_id, "code": "no_candidates", "error": 'the record has no "candidates"'}
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from qagn.records.workspace import Workspace
 CHECKPOINT_SECONDS = 1.0
 
 
-class Written(msgspec.Struct, frozen=True):
+class Checkpoint(msgspec.Struct, frozen=True):
     size: int = 0  # in bytes
     tally: Tally = Tally()
 
@@ -31,17 +31,17 @@ class Written(msgspec.Struct, frozen=True):
 class Output:
     """Takes whole rows of JSON Lines, and counts them."""
 
-    def __init__(self, file: BinaryIO, name: StrPath, workspace: Workspace[Written] | None = None) -> None:
+    def __init__(self, file: BinaryIO, name: StrPath, workspace: Workspace[Checkpoint] | None = None) -> None:
         self._file, self._name, self._workspace = file, name, workspace
         self._saved = time.monotonic()
-        self.written = (workspace and workspace.state) or Written()
+        self.written = (workspace and workspace.state) or Checkpoint()
 
     def write(self, rows: bytes, tally: Tally) -> None:
         with writing(self._name):
             self._file.write(rows)
             self._file.flush()
             # One assignment, so that a signal can't part the count of bytes from the count of records.
-            self.written = Written(self.written.size + len(rows), self.written.tally + tally)
+            self.written = Checkpoint(self.written.size + len(rows), self.written.tally + tally)
             if time.monotonic() - self._saved > CHECKPOINT_SECONDS:
                 self.checkpoint()
 
@@ -73,7 +73,7 @@ def stream_output(path: StrPath | None, form: str, kept: list[str]) -> Iterator[
 def file_output(
     path: StrPath, form: str, kept: list[str], identity: str | None, progress: Progress
 ) -> Iterator[Output]:
-    with Workspace(path, identity, Written) as workspace, writing(path):
+    with Workspace(path, identity, Checkpoint) as workspace, writing(path):
         rows = workspace.file("rows.jsonl")
         if workspace.state and not (rows.exists() and rows.stat().st_size >= workspace.state.size):
             workspace.start_afresh()

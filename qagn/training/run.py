@@ -69,15 +69,15 @@ def train(
     def on_epoch(metrics: dict[str, Any]) -> None:
         progress.note(", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in metrics.items()))
 
+    _start(system, settings, init)
+    if facts and not system.takes_facts():
+        raise ConfigError("--facts: this model keeps no answer statistics to count them in; leave it out")
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with Workspace(folder / "training", identity, bool) as workspace, writing(folder):
         if workspace.state is None and _is_finished(folder, identity, overwrite=overwrite):
             return None
         workspace.announce(progress, "its last checkpoint")
-        _start(system, settings, init)
-        if facts and not system.takes_facts():
-            raise ConfigError("--facts: this model keeps no answer statistics to count them in; leave it out")
         system.begin(settings, Runtime(device=device, facts=facts))
         with (
             Examples.build(system, inputs, workspace.file("train.h5"), refuse) as examples,

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import qagn
+from qagn.layers.edges import edge_lists
 from qagn.layers.layout import Layout
 from qagn.layers.rgcn import RelationalLayer, Relations
 from tests import generated, plain
@@ -59,3 +60,14 @@ def test_the_layer_matches_dgls_relgraphconv(examples):
         expected = conv(graph, h, graph.edata["type"], graph.edata["norm"])
         torch.testing.assert_close(layer(h, relations_of(examples)), expected)
     assert set(graph.edata["type"].tolist()) == {0, 1, 2, 3}
+
+
+def test_edge_lists_are_the_graphs_edges():
+    generator = random.Random(3)
+    records = [generated.tangled(generator) for _ in range(60)]
+    expected, first = [], 0
+    for graph in map(qagn.build_graph, records):
+        expected += [(source + first, target + first, r) for source, target, r in zip(*graph.edges(), strict=True)]
+        first += len(graph)
+    edge_index, edge_type = edge_lists(relations_of(records))
+    assert sorted(zip(*edge_index.tolist(), edge_type.tolist(), strict=True)) == sorted(expected)

@@ -9,10 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import torch
 
 import qagn
 from qagn.errors import ModelError
+from qagn.layers.devices import Streams
 from tests import generated
+from tests.conftest import ROOT
 
 
 def probabilities(predictor, records):
@@ -143,3 +146,29 @@ def test_an_absent_device_or_model_is_a_clear_error():
         qagn.Predictor.load(device="cuda:99")
     with pytest.raises(ModelError, match="nowhere: no such model"):
         qagn.Predictor.load("nowhere")
+
+
+def test_a_forked_pool_works_after_a_predictor_has_run():
+    program = """
+        import multiprocessing, torch, qagn
+        from tests import generated
+        torch.set_num_threads(2)
+        predictor, records = qagn.Predictor.load(device="cpu"), generated.questions(40)
+        def inherited(part):
+            return [row.answer for row in predictor.predict(part)]
+        def pickled(copy, part):
+            return [row.answer for row in copy.predict(part)]
+        expected = inherited(records)
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            assert pool.map_async(inherited, [records] * 2).get(100) == [expected] * 2
+            assert pool.apply_async(pickled, [predictor, records]).get(100) == expected
+        assert inherited(records) == expected
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(program)], check=True, cwd=ROOT)
+
+
+def test_cuda_in_a_forked_child_is_a_clear_error(monkeypatch):
+    streams = Streams(torch.device("cuda"))
+    monkeypatch.setattr(torch.cuda, "_is_in_bad_fork", lambda: True)
+    with pytest.raises(ModelError, match="forked"):
+        streams.own()
