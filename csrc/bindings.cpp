@@ -10,43 +10,14 @@
 #include "articles.h"
 #include "builder.h"
 #include "concepts.h"
+#include "conversions.h"
 #include "coreference.h"
 #include "phrases.h"
 #include "query.h"
 #include "splitter.h"
 
-namespace py = pybind11;
-
 namespace qagn {
 namespace {
-
-template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
-using Texts = std::vector<std::string_view>;
-
-// Hands a vector's memory to NumPy.
-template <class T>
-py::array to_array(std::vector<T>&& values, py::ssize_t width = 0) {
-  auto* owned = new std::vector<T>(std::move(values));
-  const py::capsule owner(owned, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
-  const py::ssize_t size = owned->size();
-  return py::array_t<T>(width ? std::vector{size / width, width} : std::vector{size}, owned->data(), owner);
-}
-
-// Views of Python's own UTF-8. The caller holds the strings, which are immutable.
-std::string_view view(py::handle text) {
-  py::ssize_t size;
-  const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-  if (!bytes) throw py::error_already_set();
-  return {bytes, static_cast<size_t>(size)};
-}
-
-Texts views(py::handle texts) {
-  Texts result;
-  result.reserve(py::len(texts));
-  for (const py::handle text : texts.cast<py::tuple>()) result.push_back(view(text));
-  return result;
-}
 
 py::tuple build(const py::list& inputs, int64_t row_budget, const Parts& parts) {
   std::vector<Record> records;
@@ -267,6 +238,7 @@ py::list to_list(const std::vector<Piece>& pieces) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace qagn;
+  bind_corpus(module);
   module.attr("COLUMNS") = py::tuple(columns(true));
   module.attr("GRAPH_COLUMNS") = py::tuple(columns(false));
   module.attr("FEATURES") = features();

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from qagn.layers.edges import OnEdges
     from qagn.layers.layout import Layout
     from qagn.prediction.predictor import Predictor
-    from qagn.records.rows import Answer, Ranked, Row
+    from qagn.prediction.retriever import Retriever
+    from qagn.records.rows import Answer, Ranked, Retrieved, Row
     from qagn.systems.candidates.system import CandidateSystem
     from qagn.systems.graph.system import GraphSystem
     from qagn.systems.system import Exportable, System, Trainable
@@ -31,6 +32,8 @@ _MODULES = {
     "Predictor": "prediction.predictor",
     "QagnError": "errors",
     "Ranked": "records.rows",
+    "Retrieved": "records.rows",
+    "Retriever": "prediction.retriever",
     "Row": "records.rows",
     "System": "systems.system",
     "Trainable": "systems.system",

@@ -96,3 +96,48 @@ class Splitter:
     def inside_array(self) -> bool: ...
     @property
     def line(self) -> int: ...
+
+NEIGHBOURS_IN_MEANING: int
+
+_PassageTexts = tuple[str, str, str, str, tuple[str, ...]]  # document, title, title less its qualifier, text, links
+
+def word_keys(texts: list[str], /) -> _Array:
+    """The index's key of every token. A word's inflections share one."""
+
+def retrieval_graph_type() -> Any:
+    """The structured NumPy type of csrc/retrieval_graph.h's RetrievalGraph."""
+
+class Indexer:
+    """csrc/indexer.h gives the order of the calls."""
+
+    def learn_names(self, block: list[_PassageTexts], /) -> None: ...
+    def enter(self, block: list[_PassageTexts], /) -> _Array: ...
+    def close(self) -> dict[str, _Array]: ...
+    def begin_postings(self, first_term: int, stop_term: int, /) -> None: ...
+    def post(self, entries: _Array, /) -> None: ...
+    def end_postings(self) -> tuple[_Array, _Array]:
+        """The passages and BM25 weights of the range's terms."""
+
+class Index:
+    """Reads the arrays where they lie. A term that the index lacks is -1."""
+
+    def __init__(self, arrays: dict[str, _Array], /) -> None: ...
+    def name(self, text: str, /) -> int: ...
+    def titled(self, name: int, /) -> list[int]: ...
+    def opening_with(self, name: int, /) -> list[int]: ...
+    def first_passage(self, document: str, /) -> int | None: ...
+    def word_terms(self, text: str, /) -> list[int]:
+        """Of its content words."""
+    def title_mentions(self, text: str, /) -> list[tuple[int, int, int]]:
+        """The name, start and end of each, by start and then shortest first."""
+
+class Thesaurus:
+    def __init__(self, keys: _Array, rarities: _Array, neighbours: _Array, likenesses: _Array, /) -> None: ...
+
+class QuestionTerms:
+    def __init__(self, question: str, index: Index, thesaurus: Thesaurus, /) -> None: ...
+    @property
+    def searched(self) -> list[int]:
+        """The terms for BM25."""
+    def fill_graph(self, bm25: _Array, graphs: _Array, row: int, /) -> None:
+        """Gathers passages, given a score for each in the index, and describes them in a zeroed row of `graphs`."""

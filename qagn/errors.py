@@ -43,6 +43,10 @@ class MissingExtraError(QagnError):
     """A feature needs a package that isn't installed."""
 
 
+class SkippedDocumentWarning(UserWarning):
+    """A file or line of a corpus was left out. The rest is used."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)

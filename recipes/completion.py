@@ -18,9 +18,12 @@ from qagn import Predictor, _core
 from qagn.cli.terminal import Terminal
 from qagn.corpus.construct import Construction, completion_questions
 from qagn.corpus.facts import Fact, read_facts
-from qagn.corpus.index import Corpus
+from qagn.corpus.gather import KnownObjects
+from qagn.corpus.index import Corpus, save_index
+from qagn.corpus.titles import Pages
 from qagn.evaluation.intervals import mean_interval, wilson_interval
 from qagn.evaluation.text import exact_match, f1
+from qagn.records.progress import Progress
 from qagn.records.writer import write_records
 from qagn.systems.saving import CONFIG, WEIGHTS
 from qagn.training.presets import configure
@@ -48,7 +51,9 @@ def train_model(data: Path, model: Path, work: Path) -> None:
     for folder in (model, work):
         folder.mkdir(parents=True, exist_ok=True)
     facts = known_facts(read_facts(data / "wikipedia/facts.tsv.gz"))
-    questions = list(completion_questions(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, Construction()))
+    questions = list(
+        completion_questions(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, Construction(per_answer=len(facts)))
+    )
     write_records(questions[:-2000], work / "train.jsonl")
     write_records(questions[-2000:], work / "valid.jsonl")
     config = configure("default", ["epochs=3", "calibrate=false"])
@@ -60,8 +65,11 @@ def train_model(data: Path, model: Path, work: Path) -> None:
 
 
 def complete_facts(data: Path) -> None:
-    """One query for each held-out title and relation. A query that gets an error row is wrong, and least sure."""
-    facts, corpus = read_facts(data / "wikipedia/facts.tsv.gz"), Corpus(data / "wikipedia/corpus.jsonl.gz")
+    """One query for each held-out title and relation. A query that gets an error row is wrong, and least sure.
+
+    The baselines are the first known object in the subject's text or else the commonest, and the commonest alone.
+    """
+    facts = read_facts(data / "wikipedia/facts.tsv.gz")
     known = known_facts(facts)
     true: dict[tuple[str, str], list[str]] = defaultdict(list)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -73,21 +81,25 @@ def complete_facts(data: Path) -> None:
     asked = random.Random(0).sample(list(true), len(true))
     with tempfile.TemporaryDirectory() as folder:
         write_facts(known, Path(folder, "facts.tsv"))
-        predictor = Predictor.load(corpus=data / "wikipedia/corpus.jsonl.gz", facts=Path(folder, "facts.tsv"))
+        save_index(data / "wikipedia/corpus.jsonl.gz", index := Path(folder, "index"), print, Progress())
+        predictor, pages = Predictor.load(corpus=index, facts=Path(folder, "facts.tsv")), Pages(Corpus(index))
     rows = predictor.predict([{"query": f"{relation} {subject}"} for subject, relation in asked], guess=True)
 
-    groups = defaultdict(list)
+    groups, offered = defaultdict(list), KnownObjects((fact.relation, fact.object) for fact in known)
     for (subject, relation), row in zip(asked, rows, strict=True):
-        objects, number = true[subject, relation], corpus.find(subject)
+        objects, number = true[subject, relation], pages.find(subject)
         hashes = set(map(_core.name_hash, objects))
-        stated = number is not None and _core.NameFinder(objects).find(corpus.document(number).text)
-        commonest = any(_core.name_hash(name) in hashes for name, _ in counts[relation].most_common(1))
+        text = "" if number is None else pages.page(number).text
+        stated = _core.NameFinder(objects).find(text)
+        commonest = next((name for name, _ in counts[relation].most_common(1)), "")
+        answers = (row.answer or "", offered.first_in(text, relation) or commonest, commonest)
         for group in ("all", "stated in the subject's text" if stated else "the rest"):
-            groups[group].append((row.probability or 0, _core.name_hash(row.answer or "") in hashes, commonest))
+            groups[group].append((row.probability or 0, *(_core.name_hash(name) in hashes for name in answers)))
     for group, results in groups.items():
-        right = [hit for _, hit, _ in sorted(results, key=lambda result: -result[0])]
+        right = [hit for _, hit, *_ in sorted(results, key=lambda result: -result[0])]
         cells = [share(right[: round(coverage * len(right))]) for coverage in COVERAGES]
-        print("|", " | ".join([group, f"{len(right):,}", *cells, share([hit for *_, hit in results])]), "|", flush=True)
+        baselines = [share([result[column] for result in results]) for column in (2, 3)]
+        print("|", " | ".join([group, f"{len(right):,}", *cells, *baselines]), "|", flush=True)
 
 
 def answer_english(data: Path, model: str) -> None:

@@ -19,10 +19,11 @@ import torch
 from qagn import _core
 from qagn.cli.terminal import Terminal
 from qagn.corpus.construct import Construction, construct, cut
-from qagn.corpus.documents import read_documents
+from qagn.corpus.documents import read_passages
 from qagn.corpus.facts import Fact, read_facts
 from qagn.corpus.index import Corpus
-from qagn.corpus.titles import plain_title
+from qagn.corpus.indexing import plain_title
+from qagn.corpus.titles import Pages
 from qagn.records.masking import mask
 from qagn.records.reader import read_objects, read_records
 from qagn.records.record import Record
@@ -91,7 +92,7 @@ def lead_questions(corpus: Corpus, facts: list[Fact], relations: Counter[str]) -
 
     They teach what an opening implies ("bass guitar player": bassist), from the facts that no link leads to.
     """
-    generator = random.Random(0)
+    generator, pages = random.Random(0), Pages(corpus)
     asked: Counter[object] = Counter()
     true, answers, kept = defaultdict(set), defaultdict(list), []
     for subject, relation, value in generator.sample(facts, len(facts)):
@@ -99,8 +100,8 @@ def lead_questions(corpus: Corpus, facts: list[Fact], relations: Counter[str]) -
         true[subject, relation].add(answer)
         if asked[relation, answer] >= 60 or asked[relation] >= 25 * relations[relation]:
             continue
-        if relations[relation] >= 15 and (number := corpus.find(subject)) is not None:
-            text = cut(corpus.document(number), generator.randint(1, 3)).text
+        if relations[relation] >= 15 and (number := pages.find(subject)) is not None:
+            text = cut(pages.linked(number), generator.randint(1, 3)).page.text
             if answer not in text.lower():
                 asked.update([relation, (relation, answer)])
                 answers[relation].append(answer)
@@ -128,7 +129,7 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
     if not (model / WORDS).exists():
         from qagn.encoders.distil import distil
 
-        texts = (f"{title} {text}" for title, text in read_documents(corpus_path))
+        texts = (f"{passage.title} {passage.text}" for passage in read_passages(corpus_path, print))
         write_tensors(distil(texts, encoder=WORD_ENCODER), model / WORDS)
 
     def made(name: str, questions: Callable[[], Iterable[Question]]) -> Path:

@@ -66,7 +66,7 @@ def test_the_walk_through_leads_from_a_corpus_to_new_facts(write, tmp_path):
     run_page("docs/corpus.md", tmp_path)
     rows = list(map(json.loads, (tmp_path / "new-facts.jsonl").read_bytes().splitlines()))
     assert sum(row["answer"] == gap[2] for row, gap in zip(rows, gaps, strict=True)) >= 38
-    assert all(row["query"].endswith(row["evidence"][0]["document"]) for row in rows if row["evidence"])
+    assert all(row["query"].endswith(row["evidence"][0]["title"]) for row in rows if row["evidence"])
 
 
 def test_the_readers_page_trains_on_narrativeqas_own_files(write, tmp_path):

@@ -14,12 +14,11 @@ from qagn.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--corpus", required=True, help="JSON Lines of title and text, or a folder of text files")
+    add("--corpus", required=True, help="a file or folder of documents, or an index")
     add("--facts", required=True, help="CSV or TSV, with the columns subject, relation and object")
     add("-o", "--output", metavar="FILE", help="default: stdout")
-    add(
-        "--per-answer", type=positive, default=100, metavar="N", help="the most questions with one answer; default: 100"
-    )
+    per_answer = "the most questions with one relation and answer; default: 100, or no limit with --completion"
+    add("--per-answer", type=positive, metavar="N", help=per_answer)
     add("--per-relation", type=positive, default=10_000, metavar="N", help="the most with one relation; default: 10000")
     add("--completion", action="store_true", help="ask every fact as qagn-predict --corpus would, not as WikiHop does")
     add_seed(parser)
@@ -38,7 +37,9 @@ def run(options: argparse.Namespace) -> int:
         output_format(options.output, Format.JSON_LINES)
         check_output(options.output, [options.corpus, options.facts])
     facts, corpus = read_facts(options.facts), Corpus(options.corpus)
-    settings = Construction(per_answer=options.per_answer, per_relation=options.per_relation, seed=options.seed)
+    # A model that completes facts should learn how common each answer really is.
+    per_answer = options.per_answer or (len(facts) if options.completion else Construction.per_answer)
+    settings = Construction(per_answer=per_answer, per_relation=options.per_relation, seed=options.seed)
 
     def questions() -> Iterator[dict[str, Any]]:
         done, make = 0, completion_questions if options.completion else construct

@@ -1,7 +1,7 @@
 """Score predictions against the gold answers.
 
 A question with no prediction, or with an error row, counts as wrong. A blank is right only where the gold answer is
-null or an empty list.
+null or an empty list. Rows of passages, from qagn retrieve, are scored by recall.
 
 Example:
   qagn evaluate answers.jsonl questions.jsonl
@@ -35,8 +35,20 @@ def run(options: argparse.Namespace) -> int:
     scores = evaluate(options.predictions, options.gold, precision=options.precision)
     for warning in scores["warnings"]:
         Terminal("").note(warning)
-    print(json.dumps(scores, indent=2) if options.json else "\n".join(map(printable, _lines(scores))))
+    lines = _recall_lines(scores) if "recall" in scores else _lines(scores)
+    print(json.dumps(scores, indent=2) if options.json else "\n".join(map(printable, lines)))
     return 0
+
+
+def _recall_lines(scores: dict[str, Any]) -> Iterator[str]:
+    def line(at: dict[str, Any]) -> str:
+        recall = points(at, f"recall at {at['k']}", "recall")
+        return f"{recall}; {points(at, 'all found', 'all')}; n = {at['count']:,}"
+
+    yield from map(line, scores["recall"])
+    if len(relations := list(scores["relations"].items())[:_RELATIONS_SHOWN]) > 1:
+        width = max(len(relation) for relation, _ in relations)
+        yield from ("", *(f"{relation:{width}}  {line(at)}" for relation, at in relations))
 
 
 def _lines(scores: dict[str, Any]) -> Iterator[str]:

@@ -7,13 +7,28 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from qagn import __version__
+from qagn.cli.terminal import Terminal
 from qagn.errors import QagnError
 
-COMMANDS = ("predict", "build", "construct", "train", "export", "evaluate", "compare", "mask", "report", "experiments")
+COMMANDS = (
+    "predict",
+    "retrieve",
+    "index",
+    "build",
+    "construct",
+    "train",
+    "export",
+    "evaluate",
+    "compare",
+    "mask",
+    "report",
+    "experiments",
+)
 FAILED = 2
 READER_GONE = 141  # what a shell reports for a program that SIGPIPE ended
 _DESCRIPTION = """Multi-hop question answering.
@@ -63,6 +78,7 @@ def main(only: str | None = None) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup ignores it
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+    warnings.showwarning = _show_warning
     status = FAILED
     try:
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -80,6 +96,11 @@ def main(only: str | None = None) -> NoReturn:
                 stream.flush()
         # Every file is closed by now. A normal exit would wait for the workers' last batches, then unload torch.
         os._exit(status)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Without the line of source, which means nothing to the user."""
+    Terminal("").note(str(message))
 
 
 def predict() -> NoReturn:

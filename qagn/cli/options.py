@@ -50,10 +50,11 @@ def add_model(parser: argparse.ArgumentParser, role: str) -> None:
     add_plugin(parser)
 
 
-def add_corpus(parser: argparse.ArgumentParser) -> None:
+def add_corpus(parser: argparse.ArgumentParser, *, facts: bool = True) -> None:
     add = parser.add_argument
-    add("--corpus", help="find the supports here: JSON Lines of title and text, or a folder of text files")
-    add("--facts", help="take the candidates from these: CSV or TSV, with the columns subject, relation and object")
+    add("--corpus", help="search here: a folder of documents, a JSON Lines, JSON or Parquet file, or an index")
+    if facts:
+        add("--facts", help="take the candidates from these: CSV or TSV, with the columns subject, relation and object")
 
 
 def add_scheduler(parser: argparse.ArgumentParser) -> None:

@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
     add = parser.add_argument
-    add("-o", "--output", metavar="FILE", help="appears when complete, and resumes if stopped; default: stdout")
     add_model(parser, "the model to answer with")
     add_device(parser)
     add("--top-k", type=positive, default=5, metavar="N", help="how many candidates a ranking lists; default: 5")
@@ -48,17 +47,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["jsonl", "wikihop"],
         help="wikihop is {id: answer}; default: jsonl, or Parquet for -o *.parquet",
     )
+    add_corpus(parser)
+    add_job_arguments(parser)
+
+
+def add_job_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="appears when complete, and resumes if stopped; default: stdout")
     add("--keep", action="append", default=[], metavar="FIELD", help="copy this input field to each row; repeatable")
     add("--max-errors", metavar="N", help="exit 0 with up to this many error rows (10, or 0.5%%), and stop beyond it")
     add("--summary", metavar="FILE", help="write counts, model, device and speed as JSON, also on failure")
-    add_corpus(parser)
     add_scheduler(parser)
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace, *, retrieving: bool = False) -> int:
     from qagn.cli.terminal import Terminal, by_code
     from qagn.prediction.job import Budget, Job
     from qagn.prediction.predictor import Predictor, usual_model
+    from qagn.prediction.retriever import require_retriever
     from qagn.systems.system import Options
 
     options.model = options.model or usual_model(options.facts)
@@ -78,6 +84,10 @@ def run(options: argparse.Namespace) -> int:
         predictor = Predictor.load(
             options.model, threads=options.threads, **loading | ({"device": "cpu"} if options.scheduler else {})
         )
+        if retrieving:
+            require_retriever(predictor, options.model)
+        elif predictor.system.gives_passages:
+            raise ConfigError(f"--model {options.model}: a retriever gives passages, not answers; use qagn retrieve")
         summary |= {
             "device": options.scheduler or str(predictor.device),
             "precision": predictor.system.precision,
@@ -100,7 +110,8 @@ def run(options: argparse.Namespace) -> int:
     else:
         speed = f"{summary['records_per_second']:,.0f} records/s on {summary['device']}"
         blanks = f" ({tally.bases['none']:,} with no answer)" if "none" in tally.bases else ""
-        terminal.note(f"{tally.answered:,} answered{blanks}, {tally.failed:,} failed{by_code(tally.errors)}; {speed}")
+        done = f"{tally.answered:,} {'searched' if retrieving else 'answered'}{blanks}"
+        terminal.note(f"{done}, {tally.failed:,} failed{by_code(tally.errors)}; {speed}")
     return int(tally.failed > 0 and job.budget is None)
 
 

@@ -11,8 +11,9 @@ from qagn import _core
 from qagn.corpus.completion import Completer
 from qagn.corpus.facts import Fact
 from qagn.corpus.gather import Gatherer, KnownObjects
-from qagn.corpus.index import Corpus, Document
-from qagn.corpus.titles import plain_title, sentence_starts
+from qagn.corpus.index import Corpus
+from qagn.corpus.indexing import plain_title
+from qagn.corpus.titles import Linked, Pages
 from qagn.records.record import Record, parse_record
 
 _MOST_CANDIDATES = 100  # WikiHop's
@@ -45,7 +46,8 @@ def construct(
     frequency = Counter(relation for relation, _ in real)
     caps = {name: settings.per_relation * (count / max(frequency.values())) ** 0.5 for name, count in frequency.items()}
     objects = KnownObjects([*((fact.relation, fact.object) for fact in facts), *offered])
-    gatherer = Gatherer(corpus, objects.mentioned_in)
+    pages = Pages(corpus)
+    gatherer = Gatherer(pages, objects.mentioned_in)
     true_objects = defaultdict(set)
     for fact in facts:
         true_objects[fact.subject, fact.relation].add(objects.numbers[fact.object])
@@ -65,10 +67,10 @@ def construct(
             or asked[relation, answer] >= settings.per_answer
         ):
             continue
-        if (number := corpus.find(subject)) is None:
+        if (number := pages.find(subject)) is None:
             continue
-        home = cut(corpus.document(number), generator.randint(1, settings.sentences) if settings.sentences else None)
-        if spans := objects.spans_of(answer, home.text):
+        home = cut(pages.linked(number), generator.randint(1, settings.sentences) if settings.sentences else None)
+        if spans := objects.spans_of(answer, home.page.text):
             draw = generator.random()
             if draw < settings.hidden and spans[0][0] >= len(plain_title(subject)[0]):
                 home = _without(home, spans)
@@ -84,7 +86,7 @@ def construct(
         )
         others = true_objects[subject, relation] - {answer}
         candidates = [candidate for candidate in candidates if candidate not in others]
-        key = (subject, relation, answer, len(home.text))
+        key = (subject, relation, answer, len(home.page.text))
         if answer not in candidates or not 2 <= len(candidates) <= _MOST_CANDIDATES or key in made:
             continue
         made.add(key)
@@ -106,40 +108,41 @@ def completion_questions(corpus: Corpus, facts: Sequence[Fact], settings: Constr
     for subject, relation, value in facts:
         true[subject, relation].append(value)
     asked: Counter[str] = Counter()
+    answered: Counter[tuple[str, str]] = Counter()
     for subject, relation in random.Random(settings.seed).sample(list(true), len(true)):
         if asked[relation] >= settings.per_relation:
             continue
-        record = completer(parse_record({"query": f"{relation} {subject}"}, None, 0))
-        if not isinstance(record, Record):
+        query = parse_record({"query": f"{relation} {subject}"}, None, 0)
+        if not isinstance(query, Record) or not isinstance(record := completer([query])[0], Record):
             continue
         # An object that only this subject has would be unknown to a real question.
         is_known = {_core.name_hash(value): counts[relation, value] > 1 for value in true[subject, relation]}
         verdicts = {name: is_known.get(_core.name_hash(name)) for name in record.names}
         candidates = [name for name, verdict in verdicts.items() if verdict is not False]
-        if (answers := [name for name in candidates if verdicts[name]]) and len(answers) < len(candidates):
+        answers = [name for name in candidates if verdicts[name]]
+        if 0 < len(answers) < len(candidates) and all(answered[relation, a] < settings.per_answer for a in answers):
             asked[relation] += 1
+            answered.update((relation, answer) for answer in answers)
             question = {"id": f"constructed_{asked.total()}", "query": record.query, "candidates": candidates}
             yield question | {"answers": answers, "supports": record.supports, "constructed": True}
 
 
-def cut(document: Document, sentences: int | None) -> Document:
-    starts = sentence_starts(document.text)
-    if sentences is None or sentences >= len(starts):
-        return document
-    end = starts[sentences]
-    kept = sum(anchor < end for anchor in document.anchors)
-    return document._replace(
-        text=document.text[:end].rstrip(), links=document.links[:kept], anchors=document.anchors[:kept]
-    )
+def cut(home: Linked, sentences: int | None) -> Linked:
+    spans = _core.sentences(home.page.text)
+    if sentences is None or sentences >= len(spans):
+        return home
+    end = spans[sentences - 1][1]
+    kept = sum(anchor < end for anchor in home.anchors)
+    return Linked(home.page._replace(text=home.page.text[:end]), home.links[:kept], home.anchors[:kept])
 
 
-def _without(document: Document, spans: list[tuple[int, int]]) -> Document:
-    """The document less these spans, and less the links that start in them."""
+def _without(home: Linked, spans: list[tuple[int, int]]) -> Linked:
+    """The page less these spans, and less the links that start in them."""
     kept = [
         link
-        for link, anchor in zip(document.links, document.anchors, strict=True)
+        for link, anchor in zip(home.links, home.anchors, strict=True)
         if not any(start <= anchor < end for start, end in spans)
     ]
-    bounds = [0, *itertools.chain.from_iterable(spans), len(document.text)]
-    text = "".join(document.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
-    return document._replace(text=text, links=kept, anchors=[])
+    bounds = [0, *itertools.chain.from_iterable(spans), len(home.page.text)]
+    text = "".join(home.page.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    return Linked(home.page._replace(text=text), kept, [])

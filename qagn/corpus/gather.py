@@ -1,15 +1,11 @@
-"""Gathers supports and candidates by following links from the subject's document (Welbl et al. 2018)."""
+"""Gathers supports and candidates by following two hops of links from the subject's page (Welbl et al. 2018)."""
 
-import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from qagn import _core
-from qagn.corpus.index import Corpus, Document
-
-HOPS = 2
-_CACHED_DOCUMENTS = 100_000
+from qagn.corpus.titles import Linked, Page, Pages, cached
 
 
 class KnownObjects:
@@ -27,49 +23,44 @@ class KnownObjects:
     def spans_of(self, number: int, text: str) -> list[tuple[int, int]]:
         return [(start, end) for name, start, end in self._finder.find(text) if name == number]
 
+    def first_in(self, text: str, relation: str) -> str | None:
+        """The first of the relation's objects that the text mentions, and the longest of those that start there."""
+        wanted = self.of_relation.get(relation, ())
+        found = [(start, -end, name) for name, start, end in self._finder.find(text) if name in wanted]
+        return self.names[min(found)[2]] if found else None
+
     def mentioned_in(self, text: str) -> frozenset[int]:
         return frozenset([name for name, _, _ in self._finder.find(text)])
 
 
 class Gathered(NamedTuple):
-    supports: list[Document]  # the subject's first
+    supports: list[Page]  # the subject's first
     candidates: list[int]  # nearest first
 
 
 class Gatherer:
-    def __init__(self, corpus: Corpus, mentioned_in: Callable[[str], frozenset[int]]) -> None:
-        self._mentioned_in = mentioned_in
+    def __init__(self, pages: Pages, mentioned_in: Callable[[str], frozenset[int]]) -> None:
+        self._pages, self._mentioned_in = pages, mentioned_in
+        self._mentioned_on = cached(lambda number: mentioned_in(pages.page(number).text), len)
 
-        @functools.lru_cache(_CACHED_DOCUMENTS)
-        def visit(number: int) -> tuple[Document, frozenset[int]]:
-            document = corpus.document(number)
-            return document, mentioned_in(document.text)
+    def gather(self, home: Linked, wanted: Set[int], *, most_supports: int, links_followed: int) -> Gathered:
+        """Breadth first. A page is kept if it is the first to mention a wanted object, or leads to one that is."""
+        candidates = sorted(self._mentioned_in(home.page.text) & wanted)
+        met, seen, kept = set(candidates), {home.page.number}, dict.fromkeys([home.page.number])
 
-        self._visit = visit
+        def steps() -> Iterator[tuple[int, int]]:
+            yield from ((home.page.number, number) for number in home.links)
+            for source in home.links:
+                yield from ((source, number) for number in self._pages.links_of(source)[:links_followed])
 
-    def neighbours(self, home: Document, most_supports: int) -> list[Document]:
-        """The subject's document and the first that it links to, for when no object is known to look for."""
-        return [home, *(self._visit(number)[0] for number in home.links[: most_supports - 1])]
-
-    def gather(self, home: Document, wanted: Set[int], *, most_supports: int, links_followed: int) -> Gathered:
-        """Breadth first. A document is kept if it is the first to mention a wanted object, or leads to one that is."""
-        candidates = sorted(self._mentioned_in(home.text) & wanted)
-        met, seen = set(candidates), {home.number}
-        supports = {home.number: home}
-        frontier = [home]
-        for hop in range(HOPS):
-            sources, frontier = frontier, []
-            for source in sources:
-                for number in source.links[: links_followed if hop else None]:
-                    if number in seen:
-                        continue
-                    seen.add(number)
-                    document, mentioned = self._visit(number)
-                    frontier.append(document)
-                    if new := (mentioned & wanted) - met:
-                        if len(supports) + 1 + (source.number not in supports) > most_supports:
-                            return Gathered(list(supports.values()), candidates)
-                        supports |= {source.number: source, number: document}
-                        candidates += sorted(new)
-                        met |= new
-        return Gathered(list(supports.values()), candidates)
+        for source, number in steps():
+            if number in seen:
+                continue
+            seen.add(number)
+            if new := (self._mentioned_on(number) & wanted) - met:
+                if len(kept) + 1 + (source not in kept) > most_supports:
+                    break
+                kept |= dict.fromkeys([source, number])
+                candidates += sorted(new)
+                met |= new
+        return Gathered([home.page, *map(self._pages.page, list(kept)[1:])], candidates)

@@ -1,118 +1,142 @@
-"""A corpus indexed once, in SQLite: its texts, its titles, and the links between its documents."""
+"""A corpus, indexed: its passages, their words for BM25, and their names and links."""
 
-import hashlib
+import contextlib
+import functools
 import os
-import sqlite3
-import threading
-from array import array
-from contextlib import closing
-from pathlib import Path
-from typing import NamedTuple
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
-import filelock
+import numpy as np
 import platformdirs
+from numpy.typing import NDArray
 
 from qagn import _core
-from qagn.corpus.documents import read_documents, text_files
-from qagn.corpus.titles import TitleFinder, plain_title
-from qagn.errors import InputError
-from qagn.records.files import StrPath, display_name, file_states, require_readable
+from qagn.corpus.documents import Passage, read_passages
+from qagn.corpus.documents.passages import Skipped
+from qagn.corpus.index_file import Arrays, Spool, arrays_of, is_index, read_index, write_index
+from qagn.corpus.indexing import decode_passage, index_passages
+from qagn.errors import InputError, SkippedDocumentWarning
+from qagn.records.files import StrPath, display_name, require_readable
+from qagn.records.progress import Progress
 
-# Raise it when the tables or the link rules change. An index is only a cache, so an old one is rebuilt.
-_INDEX_VERSION = 1
+_MOST_CHECKED_FOR_A_MENTION = 2000
 
 
-class Document(NamedTuple):
-    number: int
-    title: str
-    text: str
-    links: list[int]  # in text order
-    anchors: list[int]  # where in the text each link starts
+def _warn(message: str) -> None:
+    warnings.warn(message, SkippedDocumentWarning, stacklevel=2)
 
 
 class Corpus:
-    """Safe to share between threads. The index lives in the user's cache folder, and is rebuilt when stale."""
+    """Safe to share between threads. Passages are numbered from 0, in the order in which they were read."""
 
-    def __init__(self, path: StrPath) -> None:
-        require_readable([path])
-        folder = platformdirs.user_cache_path("qagn") / "corpora"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds a copy of the user's texts
-        index = folder / (hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32] + ".sqlite")
-        files = file_states(text_files(path) or [path])
-        state = hashlib.sha256(repr((_INDEX_VERSION, files)).encode()).hexdigest()
-        with filelock.FileLock(index.with_suffix(".lock")):
-            if files is None or _state_of(index) != state:
-                _write_index(path, index, state)
-            self._database = sqlite3.connect(index, check_same_thread=False)
-        self._lock = threading.Lock()
+    def __init__(self, source: Any, skipped: Skipped = _warn) -> None:
+        """`source` is an index file, or any documents: a path, a list or a DataFrame.
 
-    def document(self, number: int) -> Document:
-        ((title, text, packed),) = self._select("SELECT title, text, links FROM documents WHERE id = ?", number)
-        links = array("i", packed).tolist()
-        return Document(number, title, text, links[: len(links) // 2], links[len(links) // 2 :])
+        Documents are indexed here and now, and nothing of that index outlives the process.
+        """
+        if isinstance(source, str | os.PathLike) and is_index(source):
+            self._open(read_index(source))
+        else:
+            self._open(arrays_of(_index(source, skipped, None)))
 
-    def find(self, title: str) -> int | None:
-        """The document with this title, in any case or spacing, or else the only one that it names less a qualifier."""
-        key = _core.name_hash(title)
-        if found := self._select("SELECT id, title FROM documents WHERE title_key = ? ORDER BY id", key):
-            return int(next((number for number, spelled in found if spelled == title), found[0][0]))
-        found = self._select("SELECT id FROM documents WHERE plain_key = ? LIMIT 2", key)
-        return int(found[0][0]) if len(found) == 1 else None
+    @classmethod
+    def of_passages(cls, passages: Iterable[Passage]) -> Self:
+        corpus = cls.__new__(cls)
+        corpus._open(arrays_of(index_passages(passages)))
+        return corpus
 
-    def namesakes(self, name: str) -> list[str]:
-        """A few of the titles that are this name with a qualifier."""
-        return [
-            title
-            for (title,) in self._select("SELECT title FROM texts WHERE plain_key = ? LIMIT 4", _core.name_hash(name))
-        ]
+    def _open(self, arrays: Arrays) -> None:
+        self._arrays, self.core = arrays, _core.Index(arrays)
+        self._packed, self._offsets = arrays["passages"].data, arrays["passage_offsets"].data.cast("B").cast("q")
 
-    def close(self) -> None:
-        self._database.close()
+    def __getstate__(self) -> Arrays:
+        return self._arrays
 
-    def _select(self, query: str, value: int) -> list[tuple]:
-        with self._lock:
-            return self._database.execute(query, (value,)).fetchall()
+    def __setstate__(self, arrays: Arrays) -> None:
+        self._open(arrays)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def passage(self, number: int) -> Passage:
+        return decode_passage(self._packed[self._offsets[number] : self._offsets[number + 1]])
+
+    def titled(self, name: str) -> list[int]:
+        """The passages with this title, with or without its qualifier. Case, accents and punctuation don't count."""
+        return self.core.titled(self.core.name(name))
+
+    def opening_with(self, name: str) -> list[int]:
+        """The passages whose first words give this as their topic's name, where it isn't their title."""
+        return self.core.opening_with(self.core.name(name))
+
+    def mentioning(self, name: str, most: int = 20) -> list[int]:
+        """The passages whose title or text has this name, in any case, best by BM25 first."""
+        terms = self.core.word_terms(name)
+        if not terms or min(terms) < 0:
+            return []
+        offsets, postings = self._arrays["posting_offsets"], self._arrays["postings"]
+        holders, *others = sorted((postings[offsets[term] : offsets[term + 1]] for term in terms), key=len)
+        for other in others:
+            holders = holders[other.take(other.searchsorted(holders), mode="clip") == holders]
+        finder, found = _core.NameFinder([name]), []
+        for number in holders[np.argsort(-self.bm25(terms)[holders], kind="stable")[:_MOST_CHECKED_FOR_A_MENTION]]:
+            passage = self.passage(number)
+            if finder.find(passage.title) or finder.find(passage.text):
+                found.append(int(number))
+                if len(found) == most:
+                    break
+        return found
+
+    def bm25(self, terms: Sequence[int]) -> NDArray[np.float32]:
+        """A score for every passage."""
+        if not terms:
+            return np.zeros(len(self), np.float32)
+        scores: NDArray[np.float32] = self._searcher.get_scores_from_ids(terms)
+        return scores
+
+    @functools.cached_property
+    def _searcher(self) -> Any:
+        """bm25s's own indexing holds every token in memory, so it gets the core's matrix, as if it had loaded it."""
+        import bm25s
+
+        searcher, arrays = bm25s.BM25(), self._arrays
+        matrix = {"data": arrays["weights"], "indices": arrays["postings"], "indptr": arrays["posting_offsets"]}
+        searcher.scores, searcher.nonoccurrence_array = matrix | {"num_docs": len(self)}, None
+        return searcher
 
 
-def _state_of(index: Path) -> str | None:
-    try:
-        with closing(sqlite3.connect(index)) as database:
-            return str(database.execute("SELECT state FROM corpus").fetchone()[0])
-    except sqlite3.DatabaseError:
-        return None
+def save_index(source: Any, path: StrPath, skipped: Skipped, progress: Progress) -> int:
+    """Returns the number of passages."""
+    if isinstance(source, str | os.PathLike) and is_index(source):
+        raise InputError(f"{display_name(source)}: is an index already; name the documents")
+    spools = _index(source, skipped, progress)
+    write_index(spools, path)
+    return spools["passage_offsets"].size // 8 - 1
 
 
-def _write_index(corpus: StrPath, index: Path, state: str) -> None:
-    draft = index.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    with closing(sqlite3.connect(draft)) as database:
-        database.executescript("""
-            PRAGMA journal_mode = OFF;
-            CREATE TABLE corpus (state TEXT);
-            CREATE TABLE texts (id INTEGER PRIMARY KEY, title TEXT, title_key INTEGER, plain_key INTEGER, text TEXT);
-            CREATE TABLE links (id INTEGER PRIMARY KEY, links BLOB);
-            CREATE VIEW documents AS SELECT * FROM texts JOIN links USING (id);
-        """)
-        database.executemany(
-            "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
-            (
-                (number, title, _core.name_hash(title), _core.name_hash(plain_title(title)[0]), text)
-                for number, (title, text) in enumerate(read_documents(corpus))
-            ),
-        )
-        titles = [title for (title,) in database.execute("SELECT title FROM texts ORDER BY id")]
-        if not titles:
-            raise InputError(f"{display_name(corpus)}: the corpus has no documents")
-        finder = TitleFinder(titles)
-        found = (
-            (number, finder.links(number, text)) for number, text in database.execute("SELECT id, text FROM texts")
-        )
-        database.executemany(
-            "INSERT INTO links VALUES (?, ?)",
-            ((number, array("i", [*links, *links.values()]).tobytes()) for number, links in found),
-        )
-        database.execute("CREATE INDEX by_title ON texts (title_key)")
-        database.execute("CREATE INDEX by_plain_title ON texts (plain_key)")
-        database.execute("INSERT INTO corpus VALUES (?)", (state,))
-        database.commit()
-    draft.replace(index)
+def _index(source: Any, skipped: Skipped, progress: Progress | None) -> dict[str, Spool]:
+    is_path = isinstance(source, str | os.PathLike)
+    if is_path:
+        require_readable([source])
+    _remove_cached_texts()
+
+    def passages() -> Iterator[Passage]:
+        passage = None
+        for passage in read_passages(source, skipped):
+            yield passage
+        if passage is None:
+            raise InputError(f"{display_name(source) + ': ' if is_path else ''}the corpus has no documents")
+
+    return index_passages(passages(), progress)
+
+
+def _remove_cached_texts() -> None:
+    """qagn 0.1 kept the full text of every corpus in the user's cache folder, for good."""
+    folder = platformdirs.user_cache_path("qagn") / "corpora"
+    for suffix in ("sqlite", "draft", "lock"):
+        for file in folder.glob(f"{'[0-9a-f]' * 32}.{suffix}"):
+            with contextlib.suppress(OSError):
+                file.unlink()
+    with contextlib.suppress(OSError):
+        folder.rmdir()

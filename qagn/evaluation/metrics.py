@@ -10,6 +10,8 @@ from typing import Any
 from qagn.errors import MissingExtraError
 from qagn.evaluation.intervals import f1_interval, wilson_interval
 from qagn.evaluation.outcomes import Outcome, Pairing
+from qagn.evaluation.predictions import Predictions
+from qagn.evaluation.recall import evaluate_recall
 from qagn.evaluation.text import overlap_scores, score_interval
 from qagn.records.files import StrPath
 
@@ -18,7 +20,9 @@ _BINS = 10
 
 
 def evaluate(predictions: StrPath, gold: StrPath, *, precision: float | None = None) -> dict[str, Any]:
-    pairing = Pairing(predictions, gold)
+    if (rows := Predictions(predictions)).are_passages:
+        return evaluate_recall(rows, gold)
+    pairing = Pairing(rows, gold)
     outcomes = [outcome for _, _, outcome in pairing]
     scores, warnings = summarise(outcomes), pairing.warnings
     if precision is not None:

@@ -47,10 +47,12 @@ class Outcome:
 class Pairing:
     """Iterates over each gold record with its row."""
 
-    def __init__(self, predictions: StrPath, gold: StrPath, *, need_answers: bool = True) -> None:
-        require_readable([predictions, gold])
-        self._gold, self._names = gold, (display_name(predictions), display_name(gold))
-        self._predictions = Predictions(predictions)
+    def __init__(self, predictions: StrPath | Predictions, gold: StrPath, *, need_answers: bool = True) -> None:
+        require_readable([gold])
+        self._predictions = predictions if isinstance(predictions, Predictions) else Predictions(predictions)
+        self._gold, self._names = gold, (self._predictions.name, display_name(gold))
+        if self._predictions.are_passages:
+            raise InputError(f"{self._names[0]}: the rows hold passages, not answers; qagn evaluate scores them")
         self._doubts: Counter[str] = Counter()
         self._need_answers = need_answers
         self._paired = self._answerable = self._silent = 0

@@ -40,7 +40,7 @@ def answer_key(answer: Any) -> int:
 def read_predictions(path: StrPath) -> Iterator[Prediction]:
     """Rows, from a file of rows or from the leaderboard's {id: answer}."""
     for value, place in read_objects(path):
-        if "id" in value and ("answer" in value or "error" in value):
+        if "id" in value and ("answer" in value or "error" in value or _is_retrieved(value)):
             if "supports" in value and "ranking" not in value and "error" not in value:
                 raise InputError(f"{place}: this is a question, not a prediction; the predictions come first")
             yield Prediction(value, place)
@@ -57,10 +57,11 @@ class Predictions:
     """
 
     def __init__(self, path: StrPath) -> None:
-        self._name = display_name(path)
+        self.name = display_name(path)
         self._rows: dict[_Key, deque[tuple[int, Prediction]]] = defaultdict(deque)
         for position, row in enumerate(read_predictions(path)):
             self._rows[_key(row["id"])].append((position, row))
+        self.are_passages = any(_is_retrieved(row) for rows in self._rows.values() for _, row in rows)
         self._shared = {key for key, rows in self._rows.items() if len(rows) > 1}
         self._taken: set[_Key] = set()
         self._last_position, self._reordered = -1, False
@@ -94,9 +95,13 @@ class Predictions:
     def _ambiguous(self, record: Record, cause: str) -> InputError:
         fault = "the record has no id" if record.id is None else f"the id {ENCODER.encode(record.id).decode()} repeats"
         return InputError(
-            f"{record.file}:{record.line}: {fault}, and {cause}, so {self._name} can't be paired with it; "
+            f"{record.file}:{record.line}: {fault}, and {cause}, so {self.name} can't be paired with it; "
             "give each record an id of its own, or keep all the rows in the records' order"
         )
+
+
+def _is_retrieved(row: dict[str, Any]) -> bool:
+    return "passages" in row and "answer" not in row
 
 
 def _key(record_id: Any) -> _Key:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from qagn.corpus.documents import corpus_files
 from qagn.corpus.facts import read_facts
 from qagn.corpus.index import Corpus
 from qagn.errors import ConfigError, ModelError, RecordError
@@ -16,7 +17,7 @@ from qagn.graph.normalisers import compiled_kernel
 from qagn.graph.workers import map_on_threads, usable_cpus
 from qagn.layers.cores import use_one_core, using_cores
 from qagn.layers.devices import Streams, is_out_of_memory, resolve_device
-from qagn.records.files import StrPath, display_name, file_states
+from qagn.records.files import STDIN, StrPath, display_name, file_states
 from qagn.records.reader import is_full
 from qagn.records.record import Record, Refusal, parse_objects
 from qagn.records.rows import Answer, Row
@@ -35,13 +36,14 @@ class _Loading(NamedTuple):
     device: str
     precision: str
     threads: int | None
-    corpus: str | None
+    corpus: str | Corpus | None  # a Corpus holds documents that have no path
     facts: str | None
     plugin: str | None
 
     def files(self) -> list[StrPath]:
         """All that the answers depend on, besides the records."""
-        return [locate(self.model), *filter(None, [self.corpus, self.facts, self.plugin])]
+        documents: Sequence[StrPath] = corpus_files(self.corpus) if isinstance(self.corpus, str) else ()
+        return [locate(self.model), *documents, *filter(None, [self.facts, self.plugin])]
 
 
 class Predictor:
@@ -67,7 +69,7 @@ class Predictor:
             precision=loading.precision if path.is_dir() else "float32",
             threads=self.threads,
             facts=() if loading.facts is None else read_facts(loading.facts),
-            corpus=None if loading.corpus is None else Corpus(loading.corpus),
+            corpus=Corpus(loading.corpus) if isinstance(loading.corpus, str) else loading.corpus,
         )
         self.system.ready(runtime)
 
@@ -79,20 +81,25 @@ class Predictor:
         *,
         precision: str = "auto",
         threads: int | None = None,
-        corpus: StrPath | None = None,
+        corpus: Any = None,
         facts: StrPath | None = None,
         plugin: StrPath | None = None,
     ) -> Self:
         """`model` is a bundled name, a training folder or an exported .pt. `threads` defaults to the usable CPUs.
 
-        With a `corpus`, a record needs only its query, and `facts` say which candidates its relation takes.
+        With a `corpus` (a path, a list or a DataFrame), a record needs only its query, and `facts` say which
+        candidates its relation takes.
         Left out, the model is `default`, or `completion` where there are facts. A `plugin` is a Python file that
         defines the model's system.
         """
         path = locate(model := model or usual_model(facts))
         model = path.name if path == BUNDLED / path.name and model == path.name else os.path.abspath(path)
-        files = (None if file is None else os.path.abspath(file) for file in (corpus, facts, plugin))
-        return cls(_Loading(model, device, precision, threads, *files))
+        files = (None if file is None else os.path.abspath(file) for file in (facts, plugin))
+        if isinstance(corpus, str | os.PathLike):
+            corpus = STDIN if corpus == STDIN else os.path.abspath(corpus)
+        elif corpus is not None:
+            corpus = Corpus(corpus)
+        return cls(_Loading(model, device, precision, threads, corpus, *files))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load_once, (self._loading,)

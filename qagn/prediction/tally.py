@@ -23,7 +23,7 @@ class Tally(msgspec.Struct, frozen=True):
         return cls(
             answered=len(answers),
             errors=dict(Counter(outcome.code for outcome in outcomes if isinstance(outcome, Refusal))),
-            bases=dict(Counter(answer.basis for answer in answers)),
+            bases=dict(Counter(answer.basis for answer in answers if answer.passages is None)),
             no_subject=sum(answer.no_subject for answer in answers),
             no_candidate_mentioned=sum(answer.no_candidate_mentioned for answer in answers),
             probability=sum(answer.probability for answer in answers),

@@ -18,6 +18,7 @@ class Format(enum.Enum):
     TSV = ("TSV", (".tsv", ".tab"), True)
     PARQUET = ("Parquet", (".parquet", ".parq", ".pq"), False)
     HDF5 = ("an HDF5 store", (".h5", ".hdf5", ".hdf"), False)
+    INDEX = ("an index", (".index",), False)
     HTML = ("HTML", (".html", ".htm"), False)
     TORCHSCRIPT = ("TorchScript", (".pt", ".pth", ".torchscript"), False)
 

@@ -40,7 +40,8 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: Bin
     text, integer, number = arrow.string(), arrow.int64(), arrow.float64()
     ranked = arrow.struct({"candidate": text, "probability": number})
     places = dict.fromkeys(("support", "start", "end"), integer)
-    span = arrow.struct(places | dict.fromkeys(("text", "document", "sentence"), text))
+    span = arrow.struct(places | dict.fromkeys(("text", "document", "sentence", "title"), text))
+    passage = arrow.struct({"document": text, "title": text, "text": text, "score": number, "via": text})
     columns = {"id": text, "answer": text, "probability": number, "ranking": arrow.list_(ranked)}
     columns |= {
         "seen_in_training": arrow.bool_(),
@@ -54,6 +55,7 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: Bin
         "error": text,
         "kept": arrow.map_(text, text),
         "basis": text,
+        "passages": arrow.list_(passage),
     }
     schema = arrow.schema(columns)
 
@@ -67,6 +69,8 @@ def write_parquet(rows: Iterable[dict[str, Any]], kept: Iterable[str], file: Bin
             "answer": _text(row.get("answer")),
             "ranking": ranking or None,
         }
+        if "passages" in row:
+            converted["passages"] = [passage | {"score": float(passage["score"])} for passage in row["passages"]]
         converted["probability"] = float(row["probability"]) if "probability" in row else None
         return {**row, **converted, "kept": {field: _text(row[field]) for field in kept if field in row}}
 

@@ -26,6 +26,7 @@ class Record(msgspec.Struct, gc=False):
     file: str | None
     line: int
     titles: tuple[str, ...] = ()  # of the supports, where any has one; "" for those that have none
+    documents: tuple[str, ...] = ()  # of the supports, where they came from a corpus
 
     @property
     def is_english(self) -> bool:

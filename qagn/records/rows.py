@@ -28,14 +28,25 @@ class Evidence(msgspec.Struct, gc=False, omit_defaults=True):
     start: int
     end: int
     text: str
-    document: str | None = None  # the support's title, where it has one
+    document: str | None = None  # as the corpus names it; for a record's own support, its title
     sentence: str | None = None  # that holds it
+    title: str | None = None  # of a corpus's document
 
     @classmethod
     def at(cls, record: Record, support: int, start: int, end: int) -> "Evidence":
-        title = record.titles[support] if record.titles else None
-        text = record.supports[support]
-        return cls(support, start, end, text[start:end], title or None, _sentence_around(text, start, end))
+        text, title = record.supports[support], (record.titles and record.titles[support]) or None
+        document, title = (record.documents[support], title) if record.documents else (title, None)
+        return cls(support, start, end, text[start:end], document, _sentence_around(text, start, end), title)
+
+
+class Retrieved(msgspec.Struct, gc=False):
+    """A passage that was found for a question."""
+
+    document: str
+    title: str
+    text: str
+    score: float  # the probability that the question needs it
+    via: str | None  # the document that led here, if one did
 
 
 class Answer(msgspec.Struct, gc=False):
@@ -51,16 +62,19 @@ class Answer(msgspec.Struct, gc=False):
     graph: dict[str, Any] | None = None  # if asked to draw
     basis: Basis = "guessed"  # of the best in the ranking
     silence: float | None = None  # the probability that the documents give no answer, where the system can tell
+    passages: list[Retrieved] | None = None  # a retriever's, in place of all the rest
 
     @property
     def probability(self) -> float:
-        """Of the best answer, or of there being none."""
+        """Of the best answer or passage, or of there being no answer."""
+        if self.passages:
+            return self.passages[0].score
         best = self.ranking[0].probability if self.ranking else 0.0
         return best if self.basis != "none" else round(1 - best, 6) if self.silence is None else self.silence
 
 
 class Row(msgspec.Struct, gc=False, omit_defaults=True):
-    """An answer, which is None where `basis` is "none"; or else an `error` with its `code`, `file` and `line`."""
+    """An answer, which is None where `basis` is "none"; or `passages`; or an `error` with its code and place."""
 
     id: Any
     answer: Any = None
@@ -74,11 +88,14 @@ class Row(msgspec.Struct, gc=False, omit_defaults=True):
     line: int | None = None
     code: str | None = None
     error: str | None = None
+    passages: list[Retrieved] | None = None
 
     @classmethod
     def of(cls, record_id: Any, outcome: Answer | Refusal) -> "Row":
         if isinstance(outcome, Refusal):
             return cls(record_id, file=outcome.file, line=outcome.line, code=outcome.code, error=outcome.cause)
+        if outcome.passages is not None:
+            return cls(record_id, passages=outcome.passages)
         answer = None if outcome.basis == "none" else outcome.ranking[0].candidate
         rest = list(outcome.ranking), outcome.seen_in_training, outcome.evidence, outcome.paths
         return cls(record_id, answer, outcome.probability, outcome.basis, *rest)

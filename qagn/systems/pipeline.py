@@ -1,11 +1,14 @@
 """The system that a predictor runs: it gives a record what it lacks, and then calls the user's model."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from qagn.corpus.completion import Completer
+from qagn.corpus.completion import Completer, Search
+from qagn.corpus.index import Corpus
 from qagn.graph.batch import Batch
 from qagn.records.record import Record, Refusal
 from qagn.records.rows import Answer
+from qagn.systems.retriever.loading import ready_retriever
 from qagn.systems.system import Options, Runtime, System
 
 
@@ -15,16 +18,23 @@ class Pipeline(System):
 
     def ready(self, runtime: Runtime) -> None:
         self.model.ready(runtime)
-        self._complete = Completer(runtime.corpus, runtime.facts, proposing=self.model.needs_candidates)
-        self.precision = self.model.precision
-        # With a corpus, a record is far smaller than its work.
-        self.chunk_scale = self.model.chunk_scale / (1 if runtime.corpus is None else 4)
+        self.precision, self.gives_passages = self.model.precision, self.model.gives_passages
+        self.chunk_scale = self.model.chunk_scale
+        self._complete: Callable[[list[Record]], Sequence[Record | Refusal]] = list
+        if not self.model.searches_corpus:
+            search = None if runtime.corpus is None else _search_in(runtime.corpus, runtime)
+            self._complete = Completer(
+                runtime.corpus, runtime.facts, proposing=self.model.needs_candidates, search=search
+            )
+            if search:  # a record is then far smaller than its work
+                self.chunk_scale /= 4
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
-        completed = replace(batch, entries=list(map(self._complete, batch.records)))
-        answers = completed.in_place(self.model.answer(completed, options) if completed.records else [])
+        completed = replace(batch, entries=self._complete(batch.records))
+        usable = replace(completed, entries=completed.records)
+        answers = completed.in_place(self.model.answer(usable, options) if usable.records else [])
         for answer, given, read in zip(answers, batch.records, completed.entries, strict=True):
-            if isinstance(answer, Answer) and isinstance(read, Record):
+            if isinstance(answer, Answer) and isinstance(read, Record) and answer.passages is None:
                 answer.record = answer.record or read
                 self._withhold(answer, given, options)
         return answers
@@ -38,3 +48,13 @@ class Pipeline(System):
             or answer.probability < options.min_probability
         ):
             answer.basis, answer.evidence = "none", [] if options.explain else None
+
+
+def _search_in(corpus: Corpus, runtime: Runtime) -> Search:
+    retriever = ready_retriever(runtime)
+
+    def search(questions: list[str], top_k: int) -> list[list[int]]:
+        found = retriever.search(questions, [corpus] * len(questions), top_k)
+        return [[hit.number for hit in hits] for hits in found]
+
+    return search

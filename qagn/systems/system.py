@@ -74,6 +74,8 @@ class System:
 
     kind: ClassVar[str]
     needs_candidates = True  # if so, a pipeline finds some for a record that has none
+    searches_corpus = False  # if so, it finds its own supports and candidates, and a pipeline adds none
+    gives_passages = False  # in place of answers
     tells_silence = True  # false where it can't tell that the documents give no answer, and so guesses by default
     needs_text = True  # false where the exported module takes only the builder's columns, as the simple hosts give
     columns: Sequence[str] = ()  # those of the builder that it reads

@@ -24,8 +24,10 @@ def test_a_query_alone_is_answered_with_evidence_that_names_its_documents(predic
     rows = predict.rows(source, "--corpus", sources["corpus"], "--facts", sources["facts"], "--explain", status=1)
     hop, stated, unknown, ambiguous, bare, new_relation = rows
     assert (hop["answer"], stated["answer"]) == ("Northland", "Westhold")
-    assert [span["document"] for span in hop["evidence"]] == ["Old Mill (museum)"] * 2 + ["Brightwater"] * 2
-    assert all(DOCUMENTS[s["document"]][s["start"] : s["end"]] == s["text"] for s in hop["evidence"])
+    assert [(span["document"], span["title"]) for span in hop["evidence"]] == [("1", "Old Mill (museum)")] * 2 + [
+        ("2", "Brightwater")
+    ] * 2
+    assert all(DOCUMENTS[s["title"]][s["start"] : s["end"]] == s["text"] for s in hop["evidence"])
     assert {row["code"] for row in (unknown, ambiguous, bare)} == {"no_document"}
     assert "'Atlantis'" in unknown["error"] and "'Salt (film)' or 'Salt (novel)'" in ambiguous["error"]
     assert "Brightwater" in [entry["candidate"] for entry in new_relation["ranking"]]
@@ -43,10 +45,10 @@ def test_an_english_question_finds_the_document_that_it_names(sources):
     rows = list(
         qagn.Predictor.load(corpus=sources["corpus"]).predict([{"question": q} for q in questions], explain=True)
     )
-    assert [row.evidence[0].document for row in rows[:2]] == ["Port Ash"] * 2 and rows[2].code == "no_document"
+    assert [row.evidence[0].title for row in rows] == ["Port Ash"] * 3
 
 
-def test_changed_facts_start_a_job_afresh_and_are_never_its_output(predict, write, sources):
+def test_changed_facts_start_a_job_afresh_and_an_input_is_never_its_output(predict, write, sources):
     arguments = [
         write("in.jsonl", [{"query": "country Old Mill"}, {}]),
         "--max-errors",
@@ -57,7 +59,7 @@ def test_changed_facts_start_a_job_afresh_and_are_never_its_output(predict, writ
     predict(*arguments, "--facts", "facts.csv", "-o", "out.jsonl", status=2)
     write("facts.csv", "subject,relation,object\na,country,b\n")
     assert "afresh" in predict(*arguments, "--facts", "facts.csv", "-o", "out.jsonl", status=2).err
-    assert "also an input" in predict(*arguments, "--facts", "facts.csv", "-o", "facts.csv", status=2).err
+    assert "also an input" in predict(*arguments, "--facts", "facts.csv", "-o", sources["corpus"], status=2).err
 
 
 TEXT = ["Ann Lee (born 3 May 1950) wrote Blue Hills in 1981. She sold 2,000 copies in New York."]
@@ -114,3 +116,13 @@ def test_they_are_answered_from_a_store_too_and_scored_by_type(cli, write):
         cli("evaluate", write("rows.jsonl", [rows[0] | {"answer": "Northland"}]), "in.h5", "--json").out
     )
     assert scores["relations"]["bridge"]["text"]["exact_match"] == 1
+
+
+def test_a_subject_needs_no_page_of_its_own():
+    texts = ["We bought Orvale Mill, which is in Velmor.", "Velmor is a town in Portugal.", "Oats grow in Spain."]
+    predictor = qagn.Predictor.load(corpus=[{"id": f"note-{n}", "text": text} for n, text in enumerate(texts)])
+    records = [
+        {"query": f"country {subject}", "candidates": ["Spain", "Portugal"]} for subject in ("orvale mill", "Mars")
+    ]
+    found, unknown = predictor.predict(records, explain=True)
+    assert (found.answer, found.evidence[-1].document, unknown.code) == ("Portugal", "note-1", "no_document")

@@ -6,6 +6,7 @@ import pytest
 from qagn.corpus.construct import Construction, construct
 from qagn.corpus.facts import Fact, read_facts
 from qagn.corpus.index import Corpus
+from qagn.corpus.titles import Pages
 from qagn.errors import InputError
 
 DOCUMENTS = {
@@ -57,10 +58,11 @@ def test_the_command_takes_a_folder_and_a_spreadsheets_csv(cli, write):
 
 
 def test_the_index_notices_a_changed_corpus(corpus):
-    assert Corpus(corpus).find("old  MILL") == 0 and Corpus(corpus).find("new mill") is None
+    assert Pages(Corpus(corpus)).find("old  MILL") == 0 and Pages(Corpus(corpus)).find("new mill") is None
     with corpus.open("a") as file:
         print(json.dumps({"title": "New Mill", "text": "It is near Port Ash."}), file=file)
-    assert Corpus(corpus).document(Corpus(corpus).find("new mill")).links == [3]
+    pages = Pages(Corpus(corpus))
+    assert pages.linked(pages.find("new mill")).links == [3]
 
 
 @pytest.mark.parametrize(
@@ -88,3 +90,12 @@ def test_facts_are_read_as_programs_and_spreadsheets_save_them(write, content):
 def test_bad_facts_are_located(write, content, message):
     with pytest.raises(InputError, match=message):
         read_facts(write("facts", content))
+
+
+def test_completion_questions_keep_to_the_cap_on_an_answer(cli, write):
+    documents = DOCUMENTS | {f"Mill {name}": f"Mill {name} is in Brightwater." for name in "BCDEF"}
+    corpus = write("corpus.jsonl", [{"title": title, "text": text} for title, text in documents.items()])
+    facts = FACTS + [Fact(f"Mill {name}", "country", "Northland") for name in "BCDEF"]
+    write("facts.csv", "".join(",".join(fact) + "\n" for fact in [Fact._fields, *facts]))
+    arguments = ["construct", "--completion", "--corpus", corpus, "--facts", "facts.csv"]
+    assert (len(cli.rows(*arguments)), len(cli.rows(*arguments, "--per-answer", 2))) == (6, 2)
