@@ -51,7 +51,7 @@ class Pairing:
         require_readable([gold])
         self._predictions = predictions if isinstance(predictions, Predictions) else Predictions(predictions)
         self._gold, self._names = gold, (self._predictions.name, display_name(gold))
-        if self._predictions.are_passages:
+        if need_answers and self._predictions.are_passages:
             raise InputError(f"{self._names[0]}: the rows hold passages, not answers; qagn evaluate scores them")
         self._doubts: Counter[str] = Counter()
         self._need_answers = need_answers
@@ -100,6 +100,8 @@ class Pairing:
         return [f"{count:,} {doubt}" for doubt, count in self._doubts.items() if count]
 
     def _judge(self, record: Record | Refusal, row: Prediction | None) -> Outcome:
+        if self._predictions.are_passages:
+            return Outcome("(retrieved)")
         if isinstance(record, Refusal) or (gold := _gold(record)) is None:
             self._doubts['gold records are unreadable or have no "answer" field, and count as wrong'] += 1
             return Outcome("(unreadable)")

@@ -28,6 +28,11 @@ class Prediction(dict[str, Any]):
     def failed(self) -> bool:
         return self.get("answer") is None and self.get("error") is not None
 
+    @property
+    def retrieved(self) -> bool:
+        """Whether it is a row of `qagn retrieve`, which gives passages and no answer."""
+        return _is_retrieved(self)
+
     def malformed(self, field: str, cause: object) -> InputError:
         return InputError(f'{self.place}: the "{field}" of {self["id"]!r} is not as qagn writes it: {cause}')
 
@@ -101,7 +106,7 @@ class Predictions:
 
 
 def _is_retrieved(row: dict[str, Any]) -> bool:
-    return "passages" in row and "answer" not in row
+    return row.get("passages") is not None and row.get("answer") is None
 
 
 def _key(record_id: Any) -> _Key:
