@@ -21,6 +21,7 @@ LAYERS = [
     "encoders",
     "systems",
     "prediction",
+    "sheets",
     "training",
     "evaluation",
     "experiments",

@@ -17,6 +17,7 @@ from qagn.errors import QagnError
 
 COMMANDS = (
     "predict",
+    "fill",
     "retrieve",
     "index",
     "build",

@@ -24,7 +24,7 @@ def add_guessing(parser: argparse.ArgumentParser) -> None:
 
 
 def add_inputs(parser: argparse.ArgumentParser, metavar: str = "INPUT") -> None:
-    kinds = "JSON Lines or a JSON array (plain or gzipped), Parquet, NarrativeQA's qaps.csv, a store, or - for stdin"
+    kinds = "JSON Lines, a JSON array, CSV or TSV (also gzipped), Parquet, NarrativeQA's qaps.csv, a store, or -"
     parser.add_argument("inputs", nargs="+", metavar=metavar, help=kinds)
 
 

@@ -44,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_guessing(parser)
     add(
         "--format",
-        choices=["jsonl", "wikihop"],
-        help="wikihop is {id: answer}; default: jsonl, or Parquet for -o *.parquet",
+        choices=["jsonl", "csv", "wikihop"],
+        help="wikihop is {id: answer}; default: jsonl, or what -o ends in: .parquet, .csv or .tsv",
     )
     add_corpus(parser)
     add_job_arguments(parser)
@@ -118,8 +118,14 @@ def run(options: argparse.Namespace, *, retrieving: bool = False) -> int:
 def _form(output: str | None, asked: str | None) -> str:
     from qagn.records.formats import Format, output_format
 
-    forms = {Format.JSON_LINES: "jsonl", Format.PARQUET: "parquet", Format.JSON: "wikihop"}
-    allowed = [asked] if asked else ["jsonl", "parquet"]
+    forms = {
+        Format.JSON_LINES: "jsonl",
+        Format.PARQUET: "parquet",
+        Format.JSON: "wikihop",
+        Format.CSV: "csv",
+        Format.TSV: "tsv",
+    }
+    allowed = [asked] if asked else ["jsonl", "parquet", "csv", "tsv"]
     return forms[output_format(output, *(form for form, name in forms.items() if name in allowed))]
 
 

@@ -75,11 +75,7 @@ class Corpus:
         terms = self.core.word_terms(name)
         if not terms or min(terms) < 0:
             return []
-        offsets, postings = self._arrays["posting_offsets"], self._arrays["postings"]
-        holders, *others = sorted((postings[offsets[term] : offsets[term + 1]] for term in terms), key=len)
-        for other in others:
-            holders = holders[other.take(other.searchsorted(holders), mode="clip") == holders]
-        finder, found = _core.NameFinder([name]), []
+        holders, finder, found = self._holding(terms), _core.NameFinder([name]), []
         for number in holders[np.argsort(-self.bm25(terms)[holders], kind="stable")[:_MOST_CHECKED_FOR_A_MENTION]]:
             passage = self.passage(number)
             if finder.find(passage.title) or finder.find(passage.text):
@@ -87,6 +83,18 @@ class Corpus:
                 if len(found) == most:
                     break
         return found
+
+    def may_mention(self, name: str) -> bool:
+        """Whether some passage has all its words, in any order. True where they are too common to be indexed."""
+        terms = self.core.word_terms(name)
+        return not terms or (min(terms) >= 0 and len(self._holding(terms)) > 0)
+
+    def _holding(self, terms: Sequence[int]) -> NDArray[np.integer]:
+        offsets, postings = self._arrays["posting_offsets"], self._arrays["postings"]
+        holders, *others = sorted((postings[offsets[term] : offsets[term + 1]] for term in terms), key=len)
+        for other in others:
+            holders = holders[other.take(other.searchsorted(holders), mode="clip") == holders]
+        return holders
 
     def bm25(self, terms: Sequence[int]) -> NDArray[np.float32]:
         """A score for every passage."""

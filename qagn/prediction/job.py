@@ -14,7 +14,7 @@ from qagn.errors import ConfigError, InputError, QagnError, import_extra
 from qagn.graph.source import Chunk, Runner, batch_of, open_chunks, open_entries
 from qagn.graph.workers import map_on_threads
 from qagn.layers.cores import use_one_core
-from qagn.prediction.outputs import Output, UniqueIds, file_output, stream_output
+from qagn.prediction.outputs import Output, UniqueIds, converter, file_output, stream_output
 from qagn.prediction.predictor import Predictor
 from qagn.prediction.tally import Tally
 from qagn.records.atomic import check_output, is_stream
@@ -66,7 +66,7 @@ class Job:
 
     inputs: list[StrPath]
     output: StrPath | None = None  # None is standard output
-    form: str = "jsonl"  # or "wikihop", or "parquet"
+    form: str = "jsonl"  # or "wikihop", "parquet", "csv" or "tsv"
     options: Options = field(default_factory=Options)
     keep: Sequence[str] = ()
     budget: Budget | None = None
@@ -110,11 +110,12 @@ class Job:
 
     def _open_output(self, predictor: Predictor) -> contextlib.AbstractContextManager[Output]:
         kept = list(map(kept_name, self.keep))
+        convert = converter(self.output, self.form, kept, passages=predictor.system.gives_passages)
         if self.output is None or is_stream(self.output):
-            return stream_output(self.output, self.form, kept)
+            return stream_output(self.output, convert)
         settings = (self.options, self.keep, self.form, predictor.device.type, predictor.system.precision)
         identity = job_identity([*self.inputs, *predictor.files], settings)
-        return file_output(self.output, self.form, kept, identity, self.progress)
+        return file_output(self.output, convert, identity, self.progress)
 
     def _enforce_budget(self, *, finished: bool) -> None:
         failed, records = self.tally.failed, self.tally.records

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 import msgspec
@@ -15,12 +15,16 @@ from qagn.prediction.tally import Tally
 from qagn.records.atomic import writing
 from qagn.records.entries import ENCODER, Entry, id_text
 from qagn.records.files import StrPath, display_name
+from qagn.records.flat_output import write_flat
 from qagn.records.formats import compressing, is_gzip_name
 from qagn.records.parquet import write_parquet
 from qagn.records.progress import Progress
 from qagn.records.workspace import Workspace
 
 CHECKPOINT_SECONDS = 1.0
+_DELIMITERS = {"csv": ",", "tsv": "\t"}
+
+Convert = Callable[[BinaryIO, BinaryIO], None]  # makes the output from the lines of all the rows
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -53,26 +57,24 @@ class Output:
 
 
 @contextlib.contextmanager
-def stream_output(path: StrPath | None, form: str, kept: list[str]) -> Iterator[Output]:
+def stream_output(path: StrPath | None, convert: Convert | None) -> Iterator[Output]:
     """`path` is None for standard output."""
     name = path or "<stdout>"
     with writing(name), open(path or 1, "ab", closefd=path is not None) as stream:
-        if _is_plain(name, form):
+        if convert is None:
             yield Output(stream, name)
             return
         # Files with no name, of which a killed job leaves nothing.
         with tempfile.TemporaryFile() as rows, tempfile.TemporaryFile() as result:
             yield Output(rows, tempfile.gettempdir())
             rows.seek(0)
-            _convert(rows, form, kept, result, is_gzip_name(name))
+            _convert(convert, rows, result, name)
             result.seek(0)
             shutil.copyfileobj(result, stream)
 
 
 @contextlib.contextmanager
-def file_output(
-    path: StrPath, form: str, kept: list[str], identity: str | None, progress: Progress
-) -> Iterator[Output]:
+def file_output(path: StrPath, convert: Convert | None, identity: str | None, progress: Progress) -> Iterator[Output]:
     with Workspace(path, identity, Checkpoint) as workspace, writing(path):
         rows = workspace.file("rows.jsonl")
         if workspace.state and not (rows.exists() and rows.stat().st_size >= workspace.state.size):
@@ -91,26 +93,32 @@ def file_output(
                 if output.written.size and isinstance(error, QagnError | KeyboardInterrupt):
                     error.add_note(f"{output.written.tally.records:,} rows are kept in {display_name(rows)}")
                 raise
-        if not _is_plain(path, form):
+        if convert is not None:
             with rows.open("rb") as lines, workspace.file("result").open("wb") as result:
-                _convert(lines, form, kept, result, is_gzip_name(path))
-        workspace.finish(rows if _is_plain(path, form) else workspace.file("result"))
+                _convert(convert, lines, result, path)
+        workspace.finish(rows if convert is None else workspace.file("result"))
 
 
-def _is_plain(path: StrPath, form: str) -> bool:
-    """Whether the rows are the output as they stand. Any other is made from them once they are all there."""
-    return form == "jsonl" and not is_gzip_name(path)
+def converter(path: StrPath | None, form: str, kept: list[str], *, passages: bool) -> Convert | None:
+    """None where the rows are the output as they stand. `passages` says that they are a retriever's."""
+    if form == "jsonl":
+        return shutil.copyfileobj if path is not None and is_gzip_name(path) else None
 
-
-def _convert(lines: BinaryIO, form: str, kept: list[str], result: BinaryIO, gzipped: bool) -> None:
-    with compressing(result) if gzipped else contextlib.nullcontext(result) as file:
-        decoded = (Entry(line, number, 0, "").decode() for number, line in enumerate(lines, 1))
+    def convert(lines: BinaryIO, file: BinaryIO) -> None:
+        rows = (Entry(line, number, 0, "").decode() for number, line in enumerate(lines, 1))
         if form == "parquet":
-            write_parquet(decoded, kept, file)
+            write_parquet(rows, kept, file)
         elif form == "wikihop":
-            _write_wikihop(decoded, file)
+            _write_wikihop(rows, file)
         else:
-            shutil.copyfileobj(lines, file)
+            write_flat(rows, kept, file, _DELIMITERS[form], passages=passages)
+
+    return convert
+
+
+def _convert(convert: Convert, lines: BinaryIO, result: BinaryIO, name: StrPath) -> None:
+    with compressing(result) if is_gzip_name(name) else contextlib.nullcontext(result) as file:
+        convert(lines, file)
 
 
 def _write_wikihop(rows: Iterator[dict[str, Any]], file: BinaryIO) -> None:

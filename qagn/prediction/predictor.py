@@ -18,8 +18,10 @@ from qagn.graph.workers import map_on_threads, usable_cpus
 from qagn.layers.cores import use_one_core, using_cores
 from qagn.layers.devices import Streams, is_out_of_memory, resolve_device
 from qagn.records.files import STDIN, StrPath, display_name, file_states
+from qagn.records.frames import records_of
 from qagn.records.reader import is_full
 from qagn.records.record import Record, Refusal, parse_objects
+from qagn.records.row_table import Rows
 from qagn.records.rows import Answer, Row
 from qagn.systems.catalogue import load_plugin
 from qagn.systems.export import load_export
@@ -64,12 +66,13 @@ class Predictor:
         if loading.plugin is not None:
             load_plugin(loading.plugin)
         self.system = Pipeline(load_folder(path) if path.is_dir() else load_export(path))
+        self.corpus = Corpus(loading.corpus) if isinstance(loading.corpus, str) else loading.corpus
         runtime = Runtime(
             device=self.device,
             precision=loading.precision if path.is_dir() else "float32",
             threads=self.threads,
             facts=() if loading.facts is None else read_facts(loading.facts),
-            corpus=Corpus(loading.corpus) if isinstance(loading.corpus, str) else loading.corpus,
+            corpus=self.corpus,
         )
         self.system.ready(runtime)
 
@@ -110,16 +113,18 @@ class Predictor:
 
     def predict(
         self,
-        records: Iterable[Mapping[str, Any]],
+        records: Iterable[Mapping[str, Any]] | Any,
         *,
         top_k: int = 5,
         explain: bool = False,
         guess: bool | None = None,
         min_probability: float = 0.0,
-    ) -> Iterator[Row]:
-        """A row for each record, in order and lazily. A record that can't be answered gets a row with an `error`."""
-        if isinstance(records, Mapping | str | bytes):
-            raise TypeError("predict takes an iterable of records; put a single one in a list")
+    ) -> Rows:
+        """A row for each record, in order and lazily. A record that can't be answered gets a row with an `error`.
+
+        The records may also be a pandas or Polars frame, an Arrow table, or a Hugging Face dataset or batch.
+        """
+        source, records = records, records_of(records)
         if top_k < 1:
             raise ConfigError(f"top_k is {top_k}; expected at least 1")
         if not 0 <= min_probability <= 1:
@@ -140,7 +145,7 @@ class Predictor:
                 yield answered
             yield from map_on_threads(rows, chunks, self.threads, use_one_core)
 
-        return itertools.chain.from_iterable(chunks_of_rows())
+        return Rows(itertools.chain.from_iterable(chunks_of_rows()), source, passages=self.system.gives_passages)
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
         """One for each of the batch's entries. A batch that runs out of memory is split and tried again."""

@@ -18,13 +18,14 @@ _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _LENIENT = json.JSONDecoder(strict=False, parse_float=Decimal, parse_constant=lambda _: None)
 ENCODER = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
-_TOO_LARGE, _TOO_DEEP = 1, 2
+_TOO_LARGE, _TOO_DEEP, EXTRA_CELLS = 1, 2, 3
 _FAULTS = {
     _TOO_LARGE: (
         "too_large",
         f"the record is over {_core.MOST_RECORD_BYTES >> 20} MiB; split its supports over several",
     ),
     _TOO_DEEP: ("too_deep", f"the record nests more than {_core.MOST_NESTING} lists or objects"),
+    EXTRA_CELLS: ("invalid_csv", "the row has more cells than the header; quote a cell that holds the separator"),
 }
 _BEFORE_KEY, _BEFORE_VALUE, _AFTER_VALUE = (re.compile(rf"\s*[{marks}]\s*") for marks in ("{,", ":", ",}"))
 _SURROGATE = re.compile("[\ud800-\udfff]")

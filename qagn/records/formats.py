@@ -16,6 +16,7 @@ class Format(enum.Enum):
     JSON = ("JSON", (".json",), True)
     CSV = ("CSV", (".csv",), True)
     TSV = ("TSV", (".tsv", ".tab"), True)
+    XLSX = ("an Excel workbook", (".xlsx",), False)
     PARQUET = ("Parquet", (".parquet", ".parq", ".pq"), False)
     HDF5 = ("an HDF5 store", (".h5", ".hdf5", ".hdf"), False)
     INDEX = ("an index", (".index",), False)
@@ -28,7 +29,7 @@ class Format(enum.Enum):
 
 _NEVER_WRITTEN = {
     "compressed": ".7z .br .bz2 .gzip .lz4 .lzma .rar .snappy .tar .tgz .xz .zip .zst .zstd",
-    "tables": ".arrow .avro .db .duckdb .feather .lmdb .ods .orc .sql .sqlite .sqlite3 .xls .xlsm .xlsx",
+    "tables": ".arrow .avro .db .duckdb .feather .lmdb .ods .orc .sql .sqlite .sqlite3 .xls .xlsm",
     "objects": ".joblib .msgpack .npy .npz .pickle .pkl .tfrecord .toml .xml .yaml .yml .zarr",
     "models": ".ckpt .engine .gguf .keras .mlmodel .mlpackage .onnx .pb .pt2 .pte .ptl .safetensors .tflite",
     "pages": ".doc .docx .ipynb .jpeg .jpg .md .odt .pdf .png .pptx .rtf .svg .tex",

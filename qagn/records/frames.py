@@ -1,11 +1,22 @@
 """The rows of a pandas or Polars frame, an Arrow table or a Hugging Face dataset, without depending on any of them."""
 
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 from qagn.records.arrow import arrow_rows
 
 _ROWS_AT_ONCE = 4096
+
+
+def records_of(given: Any) -> Iterable[Any]:
+    """The rows of a frame or of a batch of columns, or else the iterable itself."""
+    if (rows := frame_rows(given)) is not None:
+        return rows
+    if not isinstance(given, Mapping | str | bytes):
+        return given
+    if isinstance(given, Mapping) and given.keys() & {"query", "question"} and (rows := column_rows(given)):
+        return list(rows)
+    raise TypeError("expected an iterable of records, or one table; put a single one in a list")
 
 
 def frame_rows(frame: Any) -> Iterator[dict[str, Any]] | None:

@@ -1,4 +1,4 @@
-"""The one reader of record files: JSON Lines, JSON arrays, either gzipped, standard input, Parquet and NarrativeQA."""
+"""The one reader of record files: JSON Lines, JSON arrays, CSV, any of them gzipped, Parquet and NarrativeQA."""
 
 import io
 import json
@@ -12,6 +12,7 @@ from qagn import _core
 from qagn.errors import InputError, RecordError
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath, decompressed, display_name, open_bytes, starts_with
+from qagn.records.flat_input import is_flat, read_flat
 from qagn.records.folders import PARQUET_MAGIC, parquet_files
 from qagn.records.narrativeqa import is_narrativeqa, read_narrativeqa
 from qagn.records.parquet import read_parquet
@@ -39,7 +40,8 @@ def read_chunks(path: StrPath, scale: float = 1) -> Iterator[list[Entry]]:
     chunk: list[Entry] = []
     size = 0
     try:
-        for entry in read_narrativeqa(path) if is_narrativeqa(path) else _read_json(path):
+        read = read_narrativeqa if is_narrativeqa(path) else read_flat if is_flat(path) else _read_json
+        for entry in read(path):
             if entry is not None:
                 chunk.append(entry)
                 size += len(entry.content)
@@ -112,4 +114,5 @@ def _require_json(head: bytes, name: str, least_lines: int) -> None:
     starts = {line.lstrip()[:1] for line in lines} - {b""}
     binary = b"\0" in head[:64] and head.lstrip()[:1] not in b"{[\xef"
     if len(head) > 3 and (binary or (starts and len(lines) >= least_lines and not starts & {b"{", b"["})):
-        raise InputError(f"{name}:1: the file is not JSON; expected one JSON object a line, or a JSON array of them")
+        expected = "one JSON object a line, a JSON array of them, or a table in a file named .csv or .tsv"
+        raise InputError(f"{name}:1: the file is not JSON; expected {expected}")

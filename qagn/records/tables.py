@@ -6,24 +6,24 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TextIO
 
 from qagn.errors import InputError
 from qagn.records.files import StrPath, decompressed, display_name, open_bytes
 
-_DELIMITERS = "\t,;|"
+DELIMITERS = "\t,;|"
 _LINES_ABOVE_HEADER = 20
 _MOST_LINES_IN_A_CELL = 1000
 _ENDS_IN_QUOTES = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t][^\t]*+|)\t)*+"(?:[^"]|"")*+')
 
 
 @contextlib.contextmanager
-def open_text(path: StrPath) -> Iterator[TextIO]:
+def open_text(path: StrPath, *, keep_bom: bool = False) -> Iterator[TextIO]:
     name = display_name(path)
     with open_bytes(path) as file, decompressed(file, name) as stream:
         try:
-            yield io.TextIOWrapper(stream, "utf-8-sig", newline="")
+            yield io.TextIOWrapper(stream, "utf-8" if keep_bom else "utf-8-sig", newline="")
         except UnicodeDecodeError as error:
             raise InputError(f"{name}: the file is not UTF-8; save it as UTF-8 (in Excel: CSV UTF-8)") from error
 
@@ -32,12 +32,13 @@ def read_table(path: StrPath, columns: Sequence[str]) -> Iterator[tuple[int, lis
     """Each row's line, and its cells in these columns. The header names them, and so shows what separates them."""
     name = display_name(path)
     with open_text(path) as lines:
-        head = list(itertools.islice(lines, 2 * _LINES_ABOVE_HEADER))  # a wrapped heading spans lines
-        above, delimiter, header = _find_header(head, columns, name)
+        wanted = f"the columns {', '.join(columns[:-1])} and {columns[-1]}"
+        above, delimiter, header, rest = find_header(lines, set(columns).issubset, len(columns), name, wanted)
+        header = [cell.lower() for cell in header]
         places = [header.index(column) for column in columns]
         if repeated := [column for column in columns if header.count(column) > 1]:
             raise InputError(f"{name}:{above + 1}: the header names two columns {repeated[0]}; rename one")
-        for number, cells in _rows(itertools.chain(head[above:], lines), delimiter, len(header), above, name):
+        for number, cells in _rows(rest, delimiter, len(header), above, name):
             if cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header:
                 continue  # the header, or its repeat where files were joined
             if any(cells[len(header) :]):
@@ -49,28 +50,39 @@ def read_table(path: StrPath, columns: Sequence[str]) -> Iterator[tuple[int, lis
 def rows_of(lines: Iterator[str], name: str) -> Iterator[tuple[int, list[str]]]:
     """The rows of a table that may have no header. Its first line shows what separates the cells."""
     blank, first = next(((number, line) for number, line in enumerate(lines) if line.strip()), (0, ""))
-    delimiter = next((delimiter for delimiter in _DELIMITERS if first.count(delimiter) >= 2), "\t")
+    delimiter = next((delimiter for delimiter in DELIMITERS if first.count(delimiter) >= 2), "\t")
     return _rows(itertools.chain([first], lines), delimiter, first.count(delimiter) + 1, blank, name)
 
 
-def _find_header(head: list[str], columns: Sequence[str], name: str) -> tuple[int, str, list[str]]:
-    """How many lines lie above it, its delimiter and its cells."""
-    for above, delimiter in itertools.product(range(_LINES_ABOVE_HEADER), _DELIMITERS):
+def find_header(
+    lines: Iterator[str], fits: Callable[[list[str]], bool], width: int, name: str, wanted: str
+) -> tuple[int, str, list[str], Iterator[str]]:
+    """The first row whose lower-cased cells fit: how many lines lie above it, its delimiter, its cells, and the lines
+    from it on."""
+    head = list(itertools.islice(lines, 2 * _LINES_ABOVE_HEADER))  # a wrapped heading spans lines
+    for above, delimiter in itertools.product(range(_LINES_ABOVE_HEADER), DELIMITERS):
         with contextlib.suppress(InputError, StopIteration):  # a title needn't be valid CSV
-            line, cells = next(_rows(iter(head[above:]), delimiter, len(columns), above, name))
-            if set(columns) <= set(header := [cell.lower() for cell in cells]):
-                return line - 1, delimiter, header
-    raise InputError(f"{name}:1: no header that names the columns {', '.join(columns[:-1])} and {columns[-1]}")
+            line, cells = next(_rows(iter(head[above:]), delimiter, width, above, name))
+            if fits([cell.lower() for cell in cells]):
+                return line - 1, delimiter, cells, itertools.chain(head[line - 1 :], lines)
+    raise InputError(f"{name}:1: no header that names {wanted}")
+
+
+def raw_rows(
+    lines: Iterator[str], delimiter: str, width: int, lines_before: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Every row, with the line on which it starts. A cell may keep its spaces and the line's end."""
+    rows = _tab_rows(lines, width) if delimiter == "\t" else csv_rows(lines, delimiter, lines_before, name)
+    return ((lines_before + number, cells) for number, cells in rows)
 
 
 def _rows(
     lines: Iterator[str], delimiter: str, width: int, lines_before: int, name: str
 ) -> Iterator[tuple[int, list[str]]]:
     """Those that aren't blank, with the line on which each starts, and their cells' spaces tidied."""
-    rows = _tab_rows(lines, width) if delimiter == "\t" else _csv_rows(lines, delimiter, lines_before, name)
-    for number, cells in rows:
+    for number, cells in raw_rows(lines, delimiter, width, lines_before, name):
         if any(cells := [" ".join(cell.split()) for cell in cells]):
-            yield lines_before + number, cells
+            yield number, cells
 
 
 def _tab_rows(lines: Iterator[str], width: int) -> Iterator[tuple[int, list[str]]]:
@@ -105,7 +117,7 @@ def _wrapped_row(first: str, following: Iterable[str], width: int) -> list[str]:
     return [first] if encloses_tabs and (whole_rows or len(cells) != width) else row
 
 
-def _csv_rows(lines: Iterator[str], delimiter: str, lines_before: int, name: str) -> Iterator[tuple[int, list[str]]]:
+def csv_rows(lines: Iterator[str], delimiter: str, lines_before: int, name: str) -> Iterator[tuple[int, list[str]]]:
     rows, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
         for cells in rows:

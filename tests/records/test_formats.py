@@ -20,7 +20,7 @@ def test_a_name_chooses_among_the_formats_written():
 @pytest.mark.parametrize(
     "command",
     [
-        "predict in.jsonl -o a.csv",
+        "predict in.jsonl -o a.xlsx",
         "predict in.jsonl --summary a.yaml",
         "build in.jsonl -o a.h5.gz",
         "mask in.jsonl -o a.parquet",
