@@ -1,6 +1,7 @@
 """Which row of a sheet is its header, and which column names the things."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from qagn.errors import InputError
 from qagn.sheets.sheet import Sheet, cell_at, cell_name
 
 _ROWS_SAMPLED = 40
+_NO_THING = re.compile(r"\W*(?:n/a|n\.a|tbd|tbc|unknown|sub-?total|grand total)?\W*", re.IGNORECASE)
+_CLOSING_SUM = re.compile(r"(?:totals?|sum|average)\W*", re.IGNORECASE)  # higher up, Total may be the firm
 
 
 class Layout(NamedTuple):
@@ -33,10 +36,12 @@ def layout_of(sheet: Sheet, subject: str | None, only: Sequence[str]) -> Layout:
 
 def blanks_of(sheet: Sheet, layout: Layout) -> Iterator[tuple[int, int, str]]:
     """Each one's row, column and subject."""
-    for row in range(layout.header + 1, len(sheet.rows)):
+    last = max(row for row, cells in enumerate(sheet.rows) if any(cells))
+    for row in range(layout.header + 1, last + 1):
         cells = sheet.rows[row]
         subject = " ".join(cell_at(cells, layout.subject).split())
-        if subject and cells != sheet.rows[layout.header]:
+        names_nothing = _NO_THING.fullmatch(subject) or (row == last and _CLOSING_SUM.fullmatch(subject))
+        if not names_nothing and cells != sheet.rows[layout.header]:
             for column in layout.headings:
                 if not cell_at(cells, column) and sheet.is_free(row, column):
                     yield row, column, subject

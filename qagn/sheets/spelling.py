@@ -15,6 +15,7 @@ _ARTICLE_OR_LEGAL_FORM = re.compile(
 _INITIALS_STOP = re.compile(r"(?<=\b[^\W\d])\.")
 # Three digits after the mark could be thousands.
 _DECIMAL = re.compile(r"[+-]?[0-9]+([.,])(?:[0-9]{1,2}|[0-9]{4,})(?: ?[^\d\s.,]{1,8})?")
+_UNIT = re.compile(r"(?:[(\[]|[_ ]in[_ ]|_)(?:in )?([^_ ()\[\]]+)[)\]]?$")  # weight (kg), weight in kg, weight_kg
 _ENGLISH_NUMBER = re.compile(r"([+-]?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+))(\.[0-9]+)?")
 
 
@@ -25,12 +26,20 @@ def bare_name(name: str) -> str:
 
 class Spelling:
     def __init__(self, sheet: Sheet, layout: Layout) -> None:
+        self._headings = layout.headings
         self._body = sheet.rows[layout.header + 1 :]
         marks = Counter(found[1] for cells in self._body for cell in cells if (found := _DECIMAL.fullmatch(cell)))
         self.decimal_comma = marks[","] > marks["."]
         self._spellings = functools.cache(self._count_spellings)
 
     def of(self, answer: str, column: int) -> str:
+        amount, _, unit = answer.partition(" ")
+        if (
+            unit
+            and _ENGLISH_NUMBER.fullmatch(amount)
+            and unit.casefold() in _UNIT.findall(self._headings[column].casefold())
+        ):
+            answer = amount
         if self.decimal_comma and (number := _ENGLISH_NUMBER.fullmatch(answer)):
             return number[1].replace(",", "") + (number[2] or "").replace(".", ",")
         spellings = self._spellings(column).get(_key(answer))

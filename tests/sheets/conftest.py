@@ -10,7 +10,13 @@ from tests.generated import jsonl
 PLUGIN = Path(__file__).with_name("lookup.py")
 PAGES = {
     "Orvale Mill": {"operator": "Renn Brothers", "built": "1871", "output": "1,200.5", "head miller": "Ana Ruiz"},
-    "Kalmo Mill": {"operator": "the ostra grain", "built": "1902", "code": "007"},
+    "Kalmo Mill": {
+        "operator": "the ostra grain",
+        "built": "1902",
+        "code": "007",
+        "wheel (kg)": "1.5 kg",
+        "wheel (t)": "90 kg",
+    },
     "Dunn Mill": {"operator": '=HYPERLINK("x"), b;c', "built": "1888", "output": "-2.5", "code": "@SUM(A1)\x07"},
 }
 

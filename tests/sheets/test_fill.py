@@ -27,6 +27,7 @@ SHEETS = {
     "spelling": "name,operator\nZorn Mill,Ostra Grain\nKalmo Mill,<Ostra Grain>\nOrvale Mill,<Renn Brothers>\n",
     "legal form": "name,operator\nZorn Mill,Renn Brothers Ltd\nOrvale Mill,<Renn Brothers Ltd>\n",
     "two firms": "name,operator\nA,Renn Brothers Ltd\nB,Renn Brothers Inc\nOrvale Mill,<Renn Brothers>\n",
+    "units": "name,Wheel (kg),wheel (t)\nKalmo Mill,<1.5>,<90 kg>\n",
     "formulas": 'name,own,operator,output\nDunn Mill,=1+1,<"\'=HYPERLINK(""x""), b;c">,<-2.5>\n',
 }
 
@@ -93,11 +94,16 @@ def test_options_choose_the_subject_the_columns_and_how_sure_to_be(fill):
 
 
 def test_a_query_is_asked_once_and_never_of_a_thing_that_no_document_mentions(fill, lookup):
-    filled = fill("name,built\n" + "Dunn Mill,\nZorn Mill,\n" * 500)
+    filled = fill("name,built\n" + "Dunn Mill,\nZorn Mill,\n" * 500 + "-,\nn/a,\n")
     assert filled.count(b"Dunn Mill,1888\n") == 500 and lookup.system.model.asked == ["built Dunn Mill"]
     for name in ["dunn mill", "The Dunn Mill Ltd", "Dunn Mill (Wales)", "Ruiz, Ana", "Ana María Ruiz", "The Who"]:
         assert is_mentioned(name, lookup.corpus), name
     assert query_of("{} opened when?", "acme") == ("question", "Acme opened when?")
+
+
+def test_placeholders_and_a_closing_total_are_no_things(write, tmp_path):
+    sheet = write("sheet.csv", "firm,founded\nTotal,\n?,\nN/A,\nSubtotal,\nAcme,\nTotal:,\n,\n")
+    assert Fill(source=sheet, output=tmp_path / "out.csv").blanks == [(1, 1, "Total"), (5, 1, "Acme")]
 
 
 def test_a_stopped_fill_goes_on_where_it_was(write, lookup, tmp_path):
