@@ -2,7 +2,6 @@
 
 usage: python -m recipes.completion DATA train MODEL_DIR WORK_DIR
        python -m recipes.completion DATA facts
-       python -m recipes.completion DATA english [MODEL...]
 """
 
 import random
@@ -21,14 +20,13 @@ from qagn.corpus.facts import Fact, read_facts
 from qagn.corpus.gather import KnownObjects
 from qagn.corpus.index import Corpus, save_index
 from qagn.corpus.titles import Pages
-from qagn.evaluation.intervals import mean_interval, wilson_interval
-from qagn.evaluation.text import exact_match, f1
+from qagn.evaluation.intervals import wilson_interval
 from qagn.records.progress import Progress
 from qagn.records.writer import write_records
 from qagn.systems.saving import CONFIG, WEIGHTS
 from qagn.training.presets import configure
 from qagn.training.run import train
-from recipes.default import is_held_out, records_in
+from recipes.default import is_held_out
 
 COVERAGES = (0.1, 0.25, 0.5, 0.75, 1)
 
@@ -102,37 +100,8 @@ def complete_facts(data: Path) -> None:
         print("|", " | ".join([group, f"{len(right):,}", *cells, *baselines]), "|", flush=True)
 
 
-def answer_english(data: Path, model: str) -> None:
-    predictor = Predictor.load(model)
-    for path in sorted((data / "multihop").glob("*.jsonl.gz")):
-        records, groups = list(records_in(path)), defaultdict(list)
-        for record, row in zip(records, predictor.predict([r.fields for r in records], top_k=1000), strict=True):
-            answer, gold = row.answer or "", record.answers
-            offered = any(exact_match(entry.candidate, gold) for entry in row.ranking)
-            hops = record.id[:4] if record.id[1:4] == "hop" else None  # MuSiQue's ids start with their type
-            for group in filter(None, ("all", record.fields.get("type") or hops)):
-                groups[group].append((exact_match(answer, gold), f1(answer, gold), offered))
-        for group, results in sorted(groups.items()):
-            matches, overlaps, offers = map(list, zip(*results, strict=True))
-            low, high = mean_interval(overlaps)
-            overlap = f"{50 * (low + high):.1f} ({100 * max(low, 0):.1f} to {100 * high:.1f})"
-            cells = [
-                model,
-                path.name.partition(".")[0],
-                group,
-                f"{len(results):,}",
-                share(matches),
-                overlap,
-                share(offers),
-            ]
-            print("|", " | ".join(cells), "|", flush=True)
-
-
 if __name__ == "__main__":
     if sys.argv[2] == "train":
         train_model(Path(sys.argv[1]), *map(Path, sys.argv[3:]))
-    elif sys.argv[2] == "facts":
-        complete_facts(Path(sys.argv[1]))
     else:
-        for name in sys.argv[3:] or ["default"]:
-            answer_english(Path(sys.argv[1]), name)
+        complete_facts(Path(sys.argv[1]))

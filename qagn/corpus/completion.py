@@ -1,4 +1,4 @@
-"""Gives a record the supports and candidates that it lacks."""
+"""Gives a record the supports that it lacks, and the known objects of its relation as candidates."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -10,7 +10,6 @@ from qagn.corpus.facts import Fact, relation_key
 from qagn.corpus.gather import Gatherer, KnownObjects
 from qagn.corpus.index import Corpus
 from qagn.corpus.indexing import plain_title
-from qagn.corpus.proposals import propose
 from qagn.corpus.titles import Page, Pages
 from qagn.errors import RecordError
 from qagn.records.record import Record, Refusal
@@ -23,14 +22,9 @@ Search = Callable[[list[str], int], list[list[int]]]  # questions and how many p
 class Completer:
     """Safe to share between threads. What a record already has is kept."""
 
-    def __init__(
-        self, corpus: Corpus | None, facts: Sequence[Fact], *, proposing: bool, search: Search | None = None
-    ) -> None:
-        """A model that writes its own answers wants no `proposing` of names and dates.
-
-        Without `search`, a record gets supports only by following links from its subject's page.
-        """
-        self._pages, self._proposing, self._search = None if corpus is None else Pages(corpus), proposing, search
+    def __init__(self, corpus: Corpus | None, facts: Sequence[Fact], *, search: Search | None = None) -> None:
+        """Without `search`, a record gets supports only by following links from its subject's page."""
+        self._pages, self._search = None if corpus is None else Pages(corpus), search
         self._objects = KnownObjects((fact.relation, fact.object) for fact in facts)
         self._gatherer = Gatherer(self._pages, self._objects.mentioned_in) if self._pages else None
         counts: dict[str, Counter[int]] = defaultdict(Counter)
@@ -41,7 +35,7 @@ class Completer:
 
     def __call__(self, records: Sequence[Record]) -> list[Record | Refusal]:
         if self._pages is None:
-            return [self._with_candidates(record) if record.is_english else record for record in records]
+            return list(records)
         completed: list[Record | Refusal] = []
         searching: dict[int, tuple[Record, Page | None]] = {}
         for record in records:
@@ -86,10 +80,7 @@ class Completer:
         if wanted := self._wanted(record):
             mentioned = {number for text in record.supports for number in self._objects.mentioned_in(text)}
             return self._offering(record, sorted(mentioned & wanted))
-        if not self._proposing:
-            return record
-        names = propose(record.query if record.is_english else record.query.replace("_", " "), record.supports)
-        return replace(record, candidates=names, names=names)
+        return record
 
     def _offering(self, record: Record, objects: list[int]) -> Record:
         numbers = dict.fromkeys([*objects, *self._commonest[relation_key(record.relation)]])

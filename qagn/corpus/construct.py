@@ -103,7 +103,7 @@ def construct(
 
 def completion_questions(corpus: Corpus, facts: Sequence[Fact], settings: Construction) -> Iterator[dict[str, Any]]:
     """Each subject and relation as `--corpus` would ask it, in a random order, where a true object is proposed."""
-    completer, true = Completer(corpus, facts, proposing=False), defaultdict(list)
+    completer, true = Completer(corpus, facts), defaultdict(list)
     counts = Counter((fact.relation, fact.object) for fact in facts)
     for subject, relation, value in facts:
         true[subject, relation].append(value)

@@ -6,6 +6,7 @@ from typing import BinaryIO, NamedTuple
 from qagn import _core
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath, open_bytes
+from qagn.records.squad import is_squad
 
 _BOUNDARY, _PROBE, _BLOCK = b"\n{", b"{}\n", 1 << 16
 
@@ -19,7 +20,7 @@ class Survey(NamedTuple):
 
 def has_ranges(path: StrPath) -> bool:
     """Whether it is a plain file that opens with an object. A survey tells whether it goes on as JSON Lines."""
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) or is_squad(path):
         return False
     with open_bytes(path) as file:
         return file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b'{"', b'{ "'))

@@ -1,4 +1,4 @@
-"""The one reader of record files: JSON Lines, JSON arrays, CSV, any of them gzipped, Parquet and NarrativeQA."""
+"""The one reader of record files: JSON Lines and arrays, CSV, any of them gzipped, Parquet, NarrativeQA and SQuAD."""
 
 import io
 import json
@@ -17,6 +17,7 @@ from qagn.records.folders import PARQUET_MAGIC, parquet_files
 from qagn.records.narrativeqa import is_narrativeqa, read_narrativeqa
 from qagn.records.parquet import read_parquet
 from qagn.records.record import Record, Refusal
+from qagn.records.squad import is_squad, read_squad
 
 # About a hundred WikiHop records: enough to spread the cost of a call, few enough to stay in cache.
 CHUNK_BYTES = 768 << 10
@@ -40,7 +41,8 @@ def read_chunks(path: StrPath, scale: float = 1) -> Iterator[list[Entry]]:
     chunk: list[Entry] = []
     size = 0
     try:
-        read = read_narrativeqa if is_narrativeqa(path) else read_flat if is_flat(path) else _read_json
+        forms = ((is_narrativeqa, read_narrativeqa), (is_flat, read_flat), (is_squad, read_squad))
+        read = next((read for is_form, read in forms if is_form(path)), _read_json)
         for entry in read(path):
             if entry is not None:
                 chunk.append(entry)

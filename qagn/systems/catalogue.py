@@ -11,7 +11,7 @@ from qagn.errors import ConfigError
 from qagn.records.files import StrPath, display_name, require_readable
 from qagn.systems.system import DEFINED, System
 
-_OWN = ("graph", "baselines", "generative", "rerank", "retriever")  # the folders, each with a system.py
+_OWN = ("graph", "baselines", "generative", "rerank", "retriever", "extractor")  # folders with a system.py
 
 
 def system_of(kind: str) -> type[System] | None:

@@ -1,43 +1,95 @@
-"""The system that a predictor runs: it gives a record what it lacks, and then calls the user's model."""
+"""The system that a predictor runs: each record goes to the user's model, with what it lacks, or to the extractor."""
 
+import itertools
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from qagn.corpus.completion import Completer, Search
+from qagn.corpus.facts import relation_key
 from qagn.corpus.index import Corpus
 from qagn.graph.batch import Batch
 from qagn.records.record import Record, Refusal
 from qagn.records.rows import Answer
 from qagn.systems.retriever.loading import ready_retriever
+from qagn.systems.saving import load_folder, locate
 from qagn.systems.system import Options, Runtime, System
+
+EXTRACTOR = "extractor"
 
 
 class Pipeline(System):
     def __init__(self, model: System) -> None:
         self.model = model
+        self._extractor: System | None = None
+        self._loading = threading.Lock()
 
     def ready(self, runtime: Runtime) -> None:
         self.model.ready(runtime)
         self.precision, self.gives_passages = self.model.precision, self.model.gives_passages
-        self.chunk_scale = self.model.chunk_scale
+        self.chunk_scale, self._runtime = self.model.chunk_scale, runtime
+        self._known_relations = {fact.relation for fact in runtime.facts}
         self._complete: Callable[[list[Record]], Sequence[Record | Refusal]] = list
         if not self.model.searches_corpus:
             search = None if runtime.corpus is None else _search_in(runtime.corpus, runtime)
-            self._complete = Completer(
-                runtime.corpus, runtime.facts, proposing=self.model.needs_candidates, search=search
-            )
+            self._complete = Completer(runtime.corpus, runtime.facts, search=search)
             if search:  # a record is then far smaller than its work
-                self.chunk_scale /= 4
+                self.chunk_scale /= 16
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
-        completed = replace(batch, entries=self._complete(batch.records))
-        usable = replace(completed, entries=completed.records)
-        answers = completed.in_place(self.model.answer(usable, options) if usable.records else [])
-        for answer, given, read in zip(answers, batch.records, completed.entries, strict=True):
-            if isinstance(answer, Answer) and isinstance(read, Record) and answer.passages is None:
-                answer.record = answer.record or read
+        is_open = list(map(self._is_open, batch.records))
+        chosen = iter(self._ask_model(batch, [not flag for flag in is_open], options))
+        extracted = iter(
+            self._ask_extractor([r for r, flag in zip(batch.records, is_open, strict=True) if flag], options)
+        )
+        answers = [next(extracted if flag else chosen) for flag in is_open]
+        for answer, given in zip(answers, batch.records, strict=True):
+            if isinstance(answer, Answer) and answer.passages is None:
                 self._withhold(answer, given, options)
         return answers
+
+    def _is_open(self, record: Record) -> bool:
+        """Whether it has text to read, and none of the candidates that the model needs."""
+        has_text = bool(record.supports) or self._runtime.corpus is not None
+        return self.model.needs_candidates and not record.names and has_text
+
+    def _ask_model(self, batch: Batch, asked: list[bool], options: Options) -> list[Answer | Refusal]:
+        completed = replace(batch, entries=self._complete(list(itertools.compress(batch.records, asked))))
+        usable = replace(completed, entries=completed.records)
+        answers = completed.in_place(self.model.answer(usable, options) if usable.records else [])
+        for answer, read in zip(answers, completed.entries, strict=True):
+            if isinstance(answer, Answer) and isinstance(read, Record) and answer.passages is None:
+                answer.record = answer.record or read
+        return answers
+
+    def _ask_extractor(self, records: list[Record], options: Options) -> list[Answer | Refusal]:
+        """Where the text is silent, the better guess is the model's, among the objects that the facts know."""
+        if not records:
+            return []
+        answers = list(self._ready_extractor().answer(Batch(records), options))
+        if not options.guess:
+            return answers
+        silent = [
+            isinstance(answer, Answer)
+            and answer.basis == "guessed"
+            and relation_key(r.relation) in self._known_relations
+            for answer, r in zip(answers, records, strict=True)
+        ]
+        guesses = self._ask_model(Batch(records), silent, options)
+        for place, guess in zip(itertools.compress(range(len(records)), silent), guesses, strict=True):
+            if isinstance(guess, Answer):
+                guess.basis, answers[place] = "guessed", guess
+        return answers
+
+    def _ready_extractor(self) -> System:
+        """Loaded at first need, so that records with candidates need no download and wait for none."""
+        with self._loading:
+            if self._extractor is None:
+                extractor = load_folder(locate(EXTRACTOR))
+                extractor.ready(self._runtime)
+                extractor.second_opinion = self.model.score_answers
+                self._extractor = extractor
+        return self._extractor
 
     def _withhold(self, answer: Answer, given: Record, options: Options) -> None:
         """A record that brings candidates has said that one is right, so it gets a guess by default."""

@@ -73,7 +73,7 @@ class System:
         """A model's shape, which its folder keeps."""
 
     kind: ClassVar[str]
-    needs_candidates = True  # if so, a pipeline finds some for a record that has none
+    needs_candidates = True  # if so, a pipeline gives a record that has none to the extractor
     searches_corpus = False  # if so, it finds its own supports and candidates, and a pipeline adds none
     gives_passages = False  # in place of answers
     tells_silence = True  # false where it can't tell that the documents give no answer, and so guesses by default
@@ -81,6 +81,8 @@ class System:
     columns: Sequence[str] = ()  # those of the builder that it reads
     chunk_scale = 1.0  # of the usual number of records at a time; a slow system takes fewer
     precision = "float32"
+    # Where it has a language model: log P(answer | prompt) for each answer, which the extractor then consults.
+    score_answers: Any = None
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
         if kind is not None:

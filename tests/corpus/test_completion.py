@@ -4,7 +4,6 @@ import pickle
 import pytest
 
 import qagn
-from qagn.corpus.proposals import propose
 from qagn.records.record import parse_record
 from tests.corpus.test_construct import DOCUMENTS, FACTS
 
@@ -19,18 +18,24 @@ def sources(write):
 
 
 def test_a_query_alone_is_answered_with_evidence_that_names_its_documents(predict, write, sources):
-    queries = ["Country old_mill", "country Far Keep", "country Atlantis", "genre salt", "country", "owner Old Mill"]
-    source = write("in.jsonl", [{"query": query} for query in queries])
-    rows = predict.rows(source, "--corpus", sources["corpus"], "--facts", sources["facts"], "--explain", status=1)
-    hop, stated, unknown, ambiguous, bare, new_relation = rows
-    assert (hop["answer"], stated["answer"]) == ("Northland", "Westhold")
-    assert [(span["document"], span["title"]) for span in hop["evidence"]] == [("1", "Old Mill (museum)")] * 2 + [
-        ("2", "Brightwater")
-    ] * 2
+    queries = ["Country old_mill", "country Far Keep", "country Atlantis", "country"]
+    records = [{"query": query} for query in queries] + [{"query": "genre salt", "candidates": ["a", "b"]}]
+    options = ["--corpus", sources["corpus"], "--facts", sources["facts"], "--explain"]
+    hop, stated, unknown, bare, ambiguous = predict.rows(write("in.jsonl", records), *options, status=1)
+    assert [row["answer"] for row in (hop, stated, unknown, bare)] == ["Northland", "Westhold", None, None]
+    assert [(span["document"], span["title"]) for span in hop["evidence"]] == [
+        ("1", "Old Mill (museum)"),
+        ("2", "Brightwater"),
+    ]
     assert all(DOCUMENTS[s["title"]][s["start"] : s["end"]] == s["text"] for s in hop["evidence"])
-    assert {row["code"] for row in (unknown, ambiguous, bare)} == {"no_document"}
-    assert "'Atlantis'" in unknown["error"] and "'Salt (film)' or 'Salt (novel)'" in ambiguous["error"]
-    assert "Brightwater" in [entry["candidate"] for entry in new_relation["ranking"]]
+    assert ambiguous["code"] == "no_document" and "'Salt (film)' or 'Salt (novel)'" in ambiguous["error"]
+
+
+def test_known_objects_are_guessed_among_only_when_asked(sources):
+    predictor, records = qagn.Predictor.load(**sources), [{"query": "country Salt (film)"}]
+    blank, guess = (next(predictor.predict(records, guess=guess)) for guess in (None, True))
+    assert (blank.answer, guess.basis) == (None, "guessed")
+    assert guess.answer in {known for _, relation, known in FACTS if relation == "country"}
 
 
 def test_what_a_record_brings_is_kept_and_a_predictor_pickles_with_its_corpus(sources, predictor, examples):
@@ -41,11 +46,11 @@ def test_what_a_record_brings_is_kept_and_a_predictor_pickles_with_its_corpus(so
 
 
 def test_an_english_question_finds_the_document_that_it_names(sources):
-    questions = ["Which land is Port Ash in?", "which land is port ash in?", "Which land is Port Ash North in?"]
+    questions = ["Which land is Port Ash in?", "which land is port ash in?"]
     rows = list(
         qagn.Predictor.load(corpus=sources["corpus"]).predict([{"question": q} for q in questions], explain=True)
     )
-    assert [row.evidence[0].title for row in rows] == ["Port Ash"] * 3
+    assert [row.evidence[0].title for row in rows] == ["Port Ash"] * 2
 
 
 def test_changed_facts_start_a_job_afresh_and_an_input_is_never_its_output(predict, write, sources):
@@ -60,24 +65,6 @@ def test_changed_facts_start_a_job_afresh_and_an_input_is_never_its_output(predi
     write("facts.csv", "subject,relation,object\na,country,b\n")
     assert "afresh" in predict(*arguments, "--facts", "facts.csv", "-o", "out.jsonl", status=2).err
     assert "also an input" in predict(*arguments, "--facts", "facts.csv", "-o", sources["corpus"], status=2).err
-
-
-TEXT = ["Ann Lee (born 3 May 1950) wrote Blue Hills in 1981. She sold 2,000 copies in New York."]
-
-
-@pytest.mark.parametrize(
-    ("question", "candidates"),
-    [
-        ("Who wrote Blue Hills?", ("Ann Lee", "New York", "3 May 1950", "1981")),
-        ("When was Ann Lee born?", ("3 May 1950", "1981")),
-        ("In what year was Ann Lee born?", ("1950", "1981")),
-        ("How many copies were sold in 1981?", ("3", "1950", "2,000")),
-        ("Which came first, Blue Hills or The Sea of Ice?", ("Blue Hills", "The Sea of Ice")),
-        ("Was Ann Lee or Bo Yang born first?", ("Ann Lee", "Bo Yang")),
-    ],
-)
-def test_candidates_are_of_the_kind_that_the_question_asks_for(question, candidates):
-    assert propose(question, TEXT) == candidates
 
 
 @pytest.mark.parametrize(
@@ -111,7 +98,7 @@ def test_they_are_answered_from_a_store_too_and_scored_by_type(cli, write):
     )
     rows = cli.rows("predict", "in.json", "in.h5", "--top-k", 99, status=1)
     assert rows[1]["code"] == "wrong_type" and rows[0]["answer"] == rows[2]["answer"]
-    assert "Northland" in [entry["candidate"] for entry in rows[0]["ranking"]]
+    assert rows[0]["ranking"] and rows[0]["ranking"] == rows[2]["ranking"]
     scores = json.loads(
         cli("evaluate", write("rows.jsonl", [rows[0] | {"answer": "Northland"}]), "in.h5", "--json").out
     )

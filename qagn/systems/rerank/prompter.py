@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from qagn.errors import import_extra
+from tokenizers import Tokenizer
+
 from qagn.records.record import Record
 
-_MOST_NAME_TOKENS, _MOST_QUERY_TOKENS = 24, 96
+_MOST_NAME_TOKENS, _MOST_QUERY_TOKENS, _MOST_PROMPT_TOKENS = 24, 96, 512
 
 
 class Prompter:
@@ -13,10 +14,10 @@ class Prompter:
 
     def __init__(self, config: Any, tokenizer_json: str) -> None:
         self._config, self.tokenizer = config, tokenizer_json
-        self._tokenizer = import_extra("tokenizers", "transformers").Tokenizer.from_str(tokenizer_json)
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a "</s>" in a user's text stays text
-        self._end = self._tokenizer.token_to_id("</s>")
+        self._end: Any = self._tokenizer.token_to_id("</s>")
 
     def tokenise(self, record: Record, scores: list[float], worth: list[float]) -> tuple[list[int], ...]:
         """The arguments of `rescore`. Nothing here depends on the order of the supports or the candidates."""
@@ -36,6 +37,12 @@ class Prompter:
         prompt += [token for answer in answers for token in dash + answer]
         ended = [token for answer in answers for token in [*answer, self._end]]
         return read, [*prompt, self._end], ended, [len(answer) + 1 for answer in answers]
+
+    def tokenise_texts(self, prompt: str, answers: list[str]) -> tuple[list[int], ...]:
+        """The language model's own arguments. A long prompt loses its start, since its question comes last."""
+        ended = [[*self._ids(answer, _MOST_NAME_TOKENS), self._end] for answer in answers]
+        tokens = [*self._ids(prompt, 2 * _MOST_PROMPT_TOKENS), self._end][-_MOST_PROMPT_TOKENS:]
+        return tokens, [token for answer in ended for token in answer], list(map(len, ended))
 
     def _ids(self, text: str, most: int) -> list[int]:
         ids: list[int] = self._tokenizer.encode(text[: 12 * most], add_special_tokens=False).ids[:most]

@@ -1,7 +1,6 @@
 """A graph model's candidates, scored again by a pretrained language model."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import safetensors.torch
@@ -9,9 +8,9 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
-from qagn.errors import ModelError, import_extra
 from qagn.graph.batch import Batch
-from qagn.layers.scripting import script
+from qagn.layers.pretrained import fetch
+from qagn.layers.scripting import inference, script
 from qagn.layers.t5 import T5, from_hugging_face
 from qagn.systems.candidates.choosing import Choosing
 from qagn.systems.candidates.scorer import by_candidate, reached
@@ -52,6 +51,12 @@ class RerankSystem(Choosing, kind="rerank"):
         self.precision = runtime.precision_for(wide=True)
         self.module = script(runtime.with_fast_maps(self.module, self.precision))
 
+    def score_answers(self, prompt: str, answers: list[str]) -> list[float]:
+        inputs = (torch.tensor(ids, device=self.device) for ids in self.prompter.tokenise_texts(prompt, answers))
+        with inference():
+            scores: list[float] = self.module.language_model(*inputs).tolist()
+        return scores
+
     def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         log_probabilities, node_scores, attention, worth = self.module.select(graphs, graphs["node_normalisers"])
         by_record = log_probabilities.split(batch.columns.candidate_counts().tolist())
@@ -67,14 +72,6 @@ class RerankSystem(Choosing, kind="rerank"):
 
 def download(name: str, revision: str) -> tuple[T5, str]:
     """The pretrained model and its tokenizer's JSON, from the Hugging Face cache, which is filled on first use."""
-    hub = import_extra("huggingface_hub", "transformers")
-    import_extra("tokenizers", "transformers")
-    try:
-        description, tokenizer, weights = (
-            Path(hub.hf_hub_download(name, file, revision=revision))
-            for file in ("config.json", "tokenizer.json", "model.safetensors")
-        )
-    except Exception as error:  # the hub's own, or those of whichever HTTP library it uses
-        raise ModelError(f"{name} can't be fetched from Hugging Face ({error}); check the network") from error
+    description, tokenizer, weights = fetch(name, revision)
     model = from_hugging_face(json.loads(description.read_bytes()), safetensors.torch.load_file(weights))
     return model, tokenizer.read_text("utf-8")

@@ -1,0 +1,83 @@
+"""The frozen linear maps in 8-bit integers, swapped in from outside. On a CPU they are twice as fast as in float32."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# AVX2 adds pairs of byte products in 16 bits, which weights of more than 7 bits could overflow.
+_MOST_WEIGHT = 63
+_ROW_STEP = 16
+_SIGNED, _MOSTLY_POSITIVE = 128, 32  # the byte that stands for zero
+
+
+class Int8Map:
+    """x W' + b, with a scale for each token and for each row of W. So no token's result depends on its batch.
+
+    Channel c of x is divided by `smoothing[c]`, and that of W multiplied (SmoothQuant, Xiao et al. 2023).
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor, smoothing: Tensor, zero: int) -> None:
+        weight = weight * smoothing
+        self._row_scales = weight.abs().amax(1).clamp(min=1e-12) / _MOST_WEIGHT
+        rounded = (weight / self._row_scales.unsqueeze(1)).round().to(torch.int8).contiguous()
+        self._weight = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._row_zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._bias, self._unsmoothing, self._zero = bias, 1 / smoothing, zero
+
+    def __call__(self, x: Tensor) -> Tensor:
+        count = len(x)
+        x = x * self._unsmoothing
+        scales = torch.maximum(x.amax(1, True) / (255 - self._zero), x.amin(1, True) / -self._zero).clamp_(min=1e-20)
+        # oneDNN compiles and keeps a kernel for each number of rows, so there are few such numbers.
+        levels = torch.zeros([count + -count % _ROW_STEP, x.shape[1]], dtype=torch.uint8)
+        levels[:count] = x.div_(scales).add_(self._zero + 0.5)
+        y = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, self._zero, self._weight, self._row_scales, self._row_zeros, None, 1.0, 0,
+            torch.float32, "none", [], "",
+        )[:count]  # fmt: skip
+        return torch.addcmul(self._bias, y, scales, out=y)
+
+
+class _ThroughFrozen(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, ahead: Int8Map, back: Int8Map) -> Tensor:
+        context.back = back
+        return ahead(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.back(gradient), None, None
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear, inputs: Tensor, *, after_gelu: bool, training: bool) -> None:
+        """inputs: [tokens, width], a sample of what the map is given."""
+        super().__init__()
+        weight, ones = linear.weight.detach(), torch.ones(linear.out_features)
+        ratio = inputs.square().mean(0).clamp(min=1e-6) / weight.square().mean(0).clamp(min=1e-12)
+        smoothing = torch.ones_like(ratio) if after_gelu else ratio**0.25
+        self._ahead = Int8Map(weight, linear.bias.detach(), smoothing, _MOSTLY_POSITIVE if after_gelu else _SIGNED)
+        self._back = Int8Map(weight.t(), torch.zeros(linear.in_features), ones, _SIGNED) if training else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _ThroughFrozen.apply(x, self._ahead, self._back) if x.requires_grad else self._ahead(x)
+
+
+def has_int8(device: torch.device) -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+@torch.no_grad()
+def quantise(layers: nn.Module, run_sample: Callable[[], object], *, training: bool) -> None:
+    """Replace the linear maps in `layers`. `run_sample` runs them on ordinary text, to show the large channels."""
+    linears = {name: module for name, module in layers.named_modules() if isinstance(module, nn.Linear)}
+    inputs: dict[nn.Module, Tensor] = {}
+    hooks = [linear.register_forward_pre_hook(lambda m, x: inputs.update({m: x[0]})) for linear in linears.values()]
+    run_sample()
+    for hook in hooks:
+        hook.remove()
+    for name, linear in linears.items():
+        layers.set_submodule(name, Int8Linear(linear, inputs[linear], after_gelu="narrow" in name, training=training))

@@ -1,0 +1,157 @@
+"""Answers a record that has no candidates with a span of its passages, or yes or no, or says that they are silent."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from qagn.errors import ModelError, RecordError
+from qagn.graph.batch import Batch
+from qagn.graph.columns import Columns, offsets_of
+from qagn.layers.devices import CPU
+from qagn.layers.pretrained import fetch
+from qagn.records.record import Record, Refusal
+from qagn.records.rows import Answer
+from qagn.systems.extractor.answers import answer_of
+from qagn.systems.extractor.examples import labelled_window
+from qagn.systems.extractor.hops import Finding, Read
+from qagn.systems.extractor.kernels import has_int8, quantise
+from qagn.systems.extractor.known import KnownObjects, among_candidates
+from qagn.systems.extractor.library import Library
+from qagn.systems.extractor.network import SpanNetwork
+from qagn.systems.extractor.planning import plan_for
+from qagn.systems.extractor.reader import columns_of, read_all, run, sample_window, tokenizer_of
+from qagn.systems.extractor.readings import Reading
+from qagn.systems.extractor.rescoring import AnswerScorer
+from qagn.systems.extractor.roberta import from_hugging_face
+from qagn.systems.extractor.scheduling import carry_out
+from qagn.systems.extractor.shelf import Shelf
+from qagn.systems.system import Count, Exportable, Options, Rate, Refuse, Runtime, Size, Trainable
+
+_MOST_QUESTION_CHARACTERS = 2000
+_TOO_LONG = RecordError("too_large", f"the question is over {_MOST_QUESTION_CHARACTERS} characters; shorten it")
+
+
+class Adapter(nn.ParameterDict):
+    """The network's trained parameters, which are all that a folder keeps."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__({name.replace(".", "/"): p for name, p in network.named_parameters() if p.requires_grad})
+
+
+class Extractor(Trainable, Exportable, kind="extractor"):
+    class Config(Trainable.Config, frozen=True):
+        base: str = "deepset/tinyroberta-squad2"  # a RoBERTa for question answering: its name on the hub, or a folder
+        revision: str = "12b287c9df677e28b07f0a023850dba68c997dbf"
+        rank: Size = 32
+        adapted_layers: Size = 5  # from the top
+        calibration: dict[str, tuple[float, float]] = {}  # noqa: RUF012 (msgspec copies it)
+
+    class Training(Trainable.Training, frozen=True):
+        epochs: Size = 2
+        patience: Count = 1
+        batch_size: Size = 16
+        learning_rate: Rate = 5e-4
+        weight_decay: Rate = 0.0
+
+    FIRST_RUN_SETTINGS = ("base", "revision", "rank", "adapted_layers")
+    needs_candidates, searches_corpus = False, True
+    chunk_scale = 1 / 16
+    network: Any
+    second_opinion: AnswerScorer | None = None
+
+    def build(self) -> nn.Module:
+        description, tokenizer, weights = fetch(self.config.base, self.config.revision)
+        shape = json.loads(description.read_bytes())
+        if "RobertaForQuestionAnswering" not in shape.get("architectures", ()):
+            raise ModelError(f"{self.config.base}: expected a RoBERTa that was trained for question answering")
+        encoder = from_hugging_face(shape, safetensors.torch.load_file(weights))
+        encoder.adapt(self.config.rank, self.config.adapted_layers)
+        self._hold(SpanNetwork(encoder), tokenizer.read_text("utf-8"))
+        return Adapter(self.network)
+
+    def _hold(self, network: Any, tokenizer: str) -> None:
+        self.network, self.tokenizer, self._description = network, tokenizer_of(tokenizer), tokenizer
+
+    def _quantise(self, *, training: bool) -> None:
+        sample = columns_of([sample_window(self.tokenizer)])
+        quantise(self.network.encoder.layers, lambda: run(self.network, sample, CPU), training=training)
+
+    def ready(self, runtime: Runtime) -> None:
+        self.device, self.precision = runtime.device, runtime.precision_for(wide=True)
+        if isinstance(self.network, SpanNetwork):
+            self.network.encoder.merge()
+        if isinstance(self.network, SpanNetwork) and runtime.precision == "auto" and has_int8(self.device):
+            self.precision = "int8"
+            self._quantise(training=False)
+        else:
+            self.network = runtime.with_fast_maps(self.network, self.precision)
+        self.library, self._known = Library(runtime), KnownObjects(runtime.facts)
+
+    def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
+        asked = Batch([r.refuse(_TOO_LONG) if len(r.query) > _MOST_QUESTION_CHARACTERS else r for r in batch.records])
+        shelves, findings = self.find(asked.records)
+        return asked.in_place(
+            answer_of(finding, record, shelf, self.config.calibration, options)
+            for finding, record, shelf in zip(findings, asked.records, shelves, strict=True)
+        )
+
+    def find(self, records: list[Record]) -> tuple[list[Shelf], list[Finding]]:
+        shelves = self.library.shelves(records)
+        for record, shelf in zip(records, shelves, strict=True):
+            shelf.known = self._known.keys_of(record.relation)
+        plans = [plan_for(record, shelf) for record, shelf in zip(records, shelves, strict=True)]
+        findings = carry_out(plans, shelves, self.library.search, self.read)
+        return shelves, [
+            among_candidates(found, r.names) if r.names else self._known.applied(found, r.relation)
+            for found, r in zip(findings, records, strict=True)
+        ]
+
+    def read(self, reads: list[Read]) -> list[Reading]:
+        return read_all(self.network, self.tokenizer, reads, self.device, self.second_opinion)
+
+    def begin(self, settings: Any, runtime: Runtime) -> None:
+        super().begin(settings, runtime)
+        self.network.to(runtime.device)
+        if has_int8(runtime.device) and not settings.bfloat16:
+            self._quantise(training=True)
+
+    def examples(self, batch: Batch, refuse: Refuse, *, held_out: bool) -> Iterator[Columns]:
+        labelled = []
+        for record in batch.records:
+            try:
+                labelled.append(labelled_window(record, self.tokenizer))
+            except RecordError as error:
+                refuse(record.refuse(error))
+        if labelled:
+            windows, right = zip(*labelled, strict=True)
+            outcomes = {
+                "outcome_offsets": offsets_of(np.array(list(map(len, right)))),
+                "outcome_number": np.concatenate(right).astype(np.int32),
+            }
+            yield Columns(columns_of(windows).arrays | outcomes)
+
+    def loss(self, examples: Columns) -> tuple[Tensor, Tensor]:
+        """An answer may stand in several places, and any of them will do."""
+        log_probabilities = run(self.network, examples, self.runtime.device)
+        is_right = torch.zeros_like(log_probabilities, dtype=torch.bool)
+        is_right[np.repeat(np.arange(len(examples)), examples.sizes("outcome")), examples["outcome_number"]] = True
+        nll = -log_probabilities.masked_fill(~is_right, -torch.inf).logsumexp(1)
+        return nll, is_right.gather(1, log_probabilities.argmax(1, keepdim=True))[:, 0]
+
+    def exported(self) -> tuple[nn.Module, str]:
+        self.network.encoder.merge()
+        return self.network.requires_grad_(False).eval(), self._description
+
+    def restore_export(self, module: Any, tokenizer: str) -> None:
+        self.module = module
+        self._hold(module, tokenizer)
+
+    @torch.no_grad()
+    def probe(self, batch: Batch) -> tuple[Columns, Tensor]:
+        sample = columns_of([sample_window(self.tokenizer)])
+        return sample, run(self.module, sample, CPU)[0].exp()
