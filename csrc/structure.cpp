@@ -307,7 +307,7 @@ class Features {
       }
       if (count(passage_.names[n]) > 2 * kMostNameWords) continue;
       names_.find(passage_.names[n], [&](int32_t other, Span) {
-        if (other != n) ++inside[other], ++holding[n];
+        if (other != n) ++nesting[other].inside, ++nesting[n].holding;
       });
     }
     for (int32_t n = 0; n <= candidates; ++n) {
@@ -331,8 +331,8 @@ class Features {
           .is_subject = entity == subject_,
           .subject_overlap = stem_share(name, all, in_subject_),
           .relation_overlap = stem_share(name, all, in_relation_),
-          .inside_others = rising(inside[entity], 1),
-          .holds_others = rising(holding[entity], 1),
+          .inside_others = rising(nesting[entity].inside, 1),
+          .holds_others = rising(nesting[entity].holding, 1),
           .relatives = rising(relatives, 1),
           .rivals = rising(distinct, 15),
       };

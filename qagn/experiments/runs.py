@@ -18,7 +18,6 @@ from qagn.prediction.predictor import Predictor
 from qagn.records.atomic import replacing
 from qagn.records.files import StrPath
 from qagn.records.progress import Progress
-from qagn.records.reader import read_objects
 from qagn.records.workspace import job_identity
 from qagn.systems.saving import METRICS
 from qagn.systems.system import Options
@@ -60,7 +59,8 @@ class Experiments:
                     return Path(source)
         path, stamp = self.folder / f"{split}.h5", self.folder / f"{split}.source"
         identity = job_identity([source], encoder_name(self.encoder))
-        if not (_has_stamp(stamp, identity) and path.exists()):
+        if not (path.exists() and stamp.exists() and stamp.read_text() == identity):
+            stamp.unlink(missing_ok=True)
             self.progress.note(f"building {path}")
             encoder = ready_encoder(self.encoder, self.device, "auto") if contextual else None
             build_store([source], path, encoder=encoder, progress=self.progress)
@@ -73,10 +73,8 @@ class Experiments:
     def run(self, system: str, seed: int, stores: dict[str, Path]) -> Run:
         graph_settings = [f"encoder={self.encoder}", "paper_filter=true", *self.settings]
         config = configure(system, [f"seed={seed}", *([] if system in BASELINES else graph_settings)])
-        identity, folder = (
-            job_identity([*stores.values()], config[0].kind, config[0].config, config[1]),
-            self.model_folder(system, seed),
-        )
+        identity = job_identity([*stores.values()], config[0].kind, config[0].config, config[1])
+        folder = self.model_folder(system, seed)
         with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
             if (kept := msgspec.msgpack.decode((folder / "run.msgpack").read_bytes(), type=Run)).identity == identity:
                 return kept
@@ -84,7 +82,7 @@ class Experiments:
         self.progress.note(f"training {system}, seed {seed}")
         files = [stores["train"]], [stores["valid"]], folder
         train(*files, *config, overwrite=True, device=self.device, progress=self.progress)
-        metrics = [epoch for epoch, _ in read_objects(folder / METRICS)]
+        metrics = list(map(msgspec.json.decode, (folder / METRICS).read_bytes().splitlines()))
         best = min(metrics, key=lambda epoch: epoch["valid_nll"]) if config[1].patience else metrics[-1]
         seconds = sum(epoch["seconds"] for epoch in metrics) / len(metrics)
         predictor = self.predictor(system, seed)
@@ -98,13 +96,6 @@ class Experiments:
         return Predictor.load(
             self.model_folder(system, seed), str(self.device), precision="float32", threads=torch.get_num_threads()
         )
-
-
-def _has_stamp(stamp: Path, identity: str | None) -> bool:
-    """A stamp of other work is removed, as that work is about to be overwritten."""
-    if stamp.exists() and stamp.read_text() != identity:
-        stamp.unlink()
-    return stamp.exists()
 
 
 def _score(predictor: Predictor, store: Path, rows: Path) -> list[Outcome]:
