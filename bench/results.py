@@ -38,6 +38,7 @@ def table(results):
         for result in members:
             ratio = f"{rate(result) / peer:.2f}x" if peer and result["system"].startswith("qagn") else ""
             system = result["system"] + (f" ({result['bytes'] / 1e6:.1f} MB on disk)" if "bytes" in result else "")
+            system += f" (recall at 5: {result['recall']:.1%})" if "recall" in result else ""
             peak = "" if result["peak"] is None else f"{result['peak'] / 1e6:,.0f}"
             speed = f"{rate(result):,.{0 if rate(result) >= 100 else 2}f}"
             work = group if result is members[0] else ""

@@ -1,5 +1,5 @@
 import random
-import sys
+import subprocess
 
 import pytest
 
@@ -7,23 +7,17 @@ from bench.programs import END_TO_END, QAGN, SHARED, predict
 from qagn.corpus.facts import read_facts
 from tests import generated
 
-INDEX = "import sys; from qagn.corpus.index import Corpus; Corpus(sys.argv[1])"
-
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    """The corpus, the facts, and how many documents there are. The index goes to a cache of its own."""
-    folder = tmp_path_factory.mktemp("corpus")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(folder))
-        if (real := SHARED / "data/wikipedia").exists():
-            yield real / "corpus.jsonl.gz", real / "facts.tsv.gz", 208_902
-        else:
-            yield *generated.knowledge_base(folder, 20_000), 20_000
-
-
-def test_indexing(measure, sources):
-    measure.command("Indexing a corpus", "qagn", [sys.executable, "-c", INDEX, sources[0]], items=sources[2], rounds=1)
+    """An index, and facts."""
+    folder, real = tmp_path_factory.mktemp("corpus"), SHARED / "data/wikipedia"
+    if real.exists():
+        corpus, facts = real / "corpus.jsonl.gz", real / "facts.tsv.gz"
+    else:
+        corpus, facts = generated.knowledge_base(folder, 20_000)
+    subprocess.run([QAGN, "index", corpus, "-o", folder / "corpus.index"], check=True)
+    return folder / "corpus.index", facts
 
 
 @pytest.mark.parametrize("count", [1000, 10_000])

@@ -1,7 +1,7 @@
 """Trains the bundled `completion` model, and prints the figures of docs/corpus.md.
 
 usage: python -m recipes.completion DATA train MODEL_DIR WORK_DIR
-       python -m recipes.completion DATA facts
+       python -m recipes.completion DATA facts [graph]
 """
 
 import random
@@ -62,7 +62,7 @@ def train_model(data: Path, model: Path, work: Path) -> None:
         shutil.copyfile(work / "model" / name, model / name)
 
 
-def complete_facts(data: Path) -> None:
+def complete_facts(data: Path, *, graph_alone: bool) -> None:
     """One query for each held-out title and relation. A query that gets an error row is wrong, and least sure.
 
     The baselines are the first known object in the subject's text or else the commonest, and the commonest alone.
@@ -81,6 +81,8 @@ def complete_facts(data: Path) -> None:
         write_facts(known, Path(folder, "facts.tsv"))
         save_index(data / "wikipedia/corpus.jsonl.gz", index := Path(folder, "index"), print, Progress())
         predictor, pages = Predictor.load(corpus=index, facts=Path(folder, "facts.tsv")), Pages(Corpus(index))
+    if graph_alone:  # the pipeline then sends no record to the extractor
+        predictor.system.model.needs_candidates = False
     rows = predictor.predict([{"query": f"{relation} {subject}"} for subject, relation in asked], guess=True)
 
     groups, offered = defaultdict(list), KnownObjects((fact.relation, fact.object) for fact in known)
@@ -104,4 +106,4 @@ if __name__ == "__main__":
     if sys.argv[2] == "train":
         train_model(Path(sys.argv[1]), *map(Path, sys.argv[3:]))
     else:
-        complete_facts(Path(sys.argv[1]))
+        complete_facts(Path(sys.argv[1]), graph_alone=sys.argv[3:] == ["graph"])

@@ -13,10 +13,12 @@ from typing import NamedTuple
 from qagn import _core
 from qagn.corpus.documents import Passage
 from qagn.corpus.facts import Fact
+from qagn.corpus.index import Corpus
 from qagn.corpus.indexing import plain_title
 from qagn.corpus.titles import Pages
 
 _MOST_PER_RELATION, _MOST_PER_BRIDGE, _MOST_WORDS_OF_A_LATER_STEP = 1200, 25, 14
+_INCIDENTAL_TRIES = 25_000
 _ASKING = re.compile(
     r"^(?:(?:in|at|on|to|from) )?(what|which|who|whom|where)\b(?: (?:is|was|are|were))?(?: the)?", re.I
 )
@@ -89,6 +91,19 @@ def stated_facts(facts: list[Fact], pages: Pages, generator: random.Random) -> I
             if number is not None and fact.object in (passage := pages.corpus.passage(number)).text:
                 taken[fact.relation] += 1
                 yield fact, passage
+
+
+def incidental_facts(facts: list[Fact], corpus: Corpus, generator: random.Random) -> Iterator[tuple[Fact, Passage]]:
+    """Facts with a passage about something else that names both ends. Many of MuSiQue's steps have no better."""
+    taken: Counter[str] = Counter()
+    for fact in generator.sample(facts, min(len(facts), _INCIDENTAL_TRIES)):
+        subject = plain_title(fact.subject)[0]
+        if taken[fact.relation] < _MOST_PER_RELATION / 4 and fact.object[0].isupper() and fact.object not in subject:
+            for passage in map(corpus.passage, corpus.mentioning(subject, 8)):
+                if passage.title != fact.subject and subject in passage.text and fact.object in passage.text:
+                    taken[fact.relation] += 1
+                    yield fact, passage
+                    break
 
 
 class Composer:

@@ -43,7 +43,7 @@ def run_page(page, folder):
 
 def test_the_python_examples_run(cli, write, tmp_path):
     cli("build", write("questions.jsonl", generated.questions(8)), "--encoder", "static", "-o", "graphs.h5")
-    pages = ["README.md", "docs/predicting.md", "docs/graph.md", "docs/store.md"]
+    pages = ["README.md", "docs/predicting.md", "docs/graph.md", "docs/store.md", "docs/retrieving.md"]
     program = "\n".join(block for page in pages for block in blocks(page, "python"))
     output = subprocess.run([sys.executable, write("docs.py", program)], cwd=tmp_path, capture_output=True, text=True)
     assert output.returncode == 0, output.stderr

@@ -5,7 +5,7 @@ could not run or did not finish.
 
 Example:
   qagn retrieve questions.jsonl --corpus wiki -o passages.jsonl
-  echo '{"question": "Who runs the team that owns billing?"}' | qagn retrieve - --corpus wiki --top-k 3
+  qagn retrieve hotpotqa.jsonl --top-k 2
 """
 
 import argparse

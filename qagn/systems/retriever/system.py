@@ -162,9 +162,9 @@ class RetrieverSystem(Trainable, Exportable, kind="retriever"):
 
 
 def _needed(graph: Any, corpus: Corpus, labels: list[Label]) -> NDArray[np.uint8]:
-    needed = np.zeros(MOST_GATHERED, np.uint8)
+    needed, by_text = np.zeros(MOST_GATHERED, np.uint8), any(label.letters for label in labels)
     for at, passage in enumerate(map(corpus.passage, graph["passages"][: graph["passage_count"]])):
-        letters = letters_of(passage.text)
+        letters = letters_of(passage.text) if by_text else ""
         needed[at] = any(label.fits(passage.document, passage.title, letters) for label in labels)
     return needed
 
