@@ -294,8 +294,11 @@ class Features {
   // Needs no support: these serve questions that come without any.
   void append_names(Columns::Bytes& column) const {
     const int32_t candidates = count(passage_.names) - 1;
-    std::vector<int> inside(passage_.names.size()), holding(inside.size()),
-        names_with(passage_.vocabulary.stem_count());
+    struct Nesting {
+      int inside = 0, holding = 0;
+    };
+    std::vector<Nesting> nesting(passage_.names.size());
+    std::vector<int> names_with(passage_.vocabulary.stem_count());
     std::vector<int32_t> last_name(names_with.size(), -1);
     int distinct = 0;
     for (int32_t n = 0; n < candidates; ++n) {
