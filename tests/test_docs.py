@@ -1,5 +1,6 @@
 """The manual's programs run as they are printed."""
 
+import csv
 import gzip
 import json
 import os
@@ -86,6 +87,20 @@ def test_the_readers_page_trains_on_narrativeqas_own_files(write, tmp_path):
 def test_the_readmes_commands_run(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     assert "100.0%" in run_page("README.md", tmp_path)
+
+
+def test_the_sheets_page_leads_from_a_folder_and_a_sheet_to_the_result_that_it_shows(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run_page("docs/sheets.md", tmp_path)
+    sheets = [(tmp_path / name).read_text("utf-8") for name in ("examples/products.csv", "filled.csv")]
+    assert sheets == blocks("docs/sheets.md", "csv")
+    with (tmp_path / "evidence.csv").open(encoding="utf-8") as file:
+        lines = {line["cell"]: line for line in csv.DictReader(file)}
+    shown = re.findall(r"^\| ([A-Z]\d) \|(.*)\|$", (ROOT / "docs/sheets.md").read_text("utf-8"), re.MULTILINE)
+    assert len(shown) == 2
+    for cell, rest in shown:
+        values = [lines[cell][name] for name in ("subject", "column", "answer", "basis", "document")]
+        assert values == [value.strip() for value in rest.split("|")]
 
 
 def test_every_link_leads_somewhere():

@@ -79,12 +79,12 @@ def _lines(scores: dict[str, Any]) -> Iterator[str]:
     if scores["coverage"]:
         yield from ("", "probability  coverage  precision")
         yield from (
-            f"    >= {row['threshold']:.2f}    {row['coverage']:6.1%}    {accuracy_text(row)}"
+            f"    >= {row['threshold']:.2f}    {row['coverage']:6.1%}    {accuracy_text(row, with_text=False)}"
             for row in scores["coverage"]
         )
     if scores["bases"]:
         yield from ("", "basis     accuracy")
-        yield from (f"{basis:8}  {accuracy_text(group)}" for basis, group in scores["bases"].items())
+        yield from (f"{basis:8}  {accuracy_text(group, with_text=False)}" for basis, group in scores["bases"].items())
     relations = list(scores["relations"].items())
     width = max(len(relation) for relation, _ in relations[:_RELATIONS_SHOWN])
     yield ""
@@ -97,5 +97,6 @@ def _threshold(found: dict[str, Any]) -> str:
     label = f"precision {100 * found['precision']:g}%"
     if found["threshold"] is None:
         return f"{label:19}no threshold reaches it"
-    kept = f"answers {found['coverage']:.1%} of the questions, with precision {accuracy_text(found).lstrip()}"
+    precision = accuracy_text(found, with_text=False).lstrip()
+    kept = f"answers {found['coverage']:.1%} of the questions, with precision {precision}"
     return f"{label:19}--min-probability {found['threshold']} {kept}"

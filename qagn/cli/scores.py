@@ -3,12 +3,12 @@
 from typing import Any
 
 
-def accuracy_text(scores: dict[str, Any]) -> str:
+def accuracy_text(scores: dict[str, Any], *, with_text: bool = True) -> str:
     if not scores["count"]:
         return "     - (n = 0)"
     low, high = scores["interval"]
     line = f"{scores['accuracy']:6.1%} (95% interval {low:.1%} to {high:.1%}, n = {scores['count']:,})"
-    if "text" in scores:
+    if with_text and "text" in scores:
         line += f"; {points(scores['text'], 'exact match', 'exact_match')}, {points(scores['text'], 'F1', 'f1')}"
     return line
 

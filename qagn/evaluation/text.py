@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from qagn.errors import MissingExtraError, import_extra
-from qagn.evaluation.intervals import mean_interval
+from qagn.evaluation.intervals import mean_interval, wilson_interval
 from qagn.evaluation.meteor import meteor_score
 
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
@@ -39,6 +39,8 @@ def f1(answer: str, references: Sequence[str]) -> float:
 def score_interval(scores: Sequence[float], most: float = 1) -> tuple[float, float]:
     """Of the mean of scores that lie between 0 and `most`."""
     low, high = mean_interval(scores)
+    if set(scores) in ({0}, {most}):  # they have no spread, which would claim certainty
+        low, high = (most * end for end in wilson_interval(len(scores) if scores[0] else 0, len(scores)))
     return max(low, 0.0), min(high, most)
 
 

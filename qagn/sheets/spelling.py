@@ -12,6 +12,13 @@ _QUALIFIER = re.compile(r"(?<=.) \([^()]*\)$")
 _ARTICLE_OR_LEGAL_FORM = re.compile(
     r"^the (?=.)|(?<=.),? (?:ltd|limited|inc|llc|plc|gmbh|corp|co|ag|s\.?a|b\.?v)\.?$", re.IGNORECASE
 )
+_IN_FULL = {
+    "US": "United States",
+    "USA": "United States",
+    "United States of America": "United States",
+    "UK": "United Kingdom",
+    "UAE": "United Arab Emirates",
+}
 _INITIALS_STOP = re.compile(r"(?<=\b[^\W\d])\.")
 # Three digits after the mark could be thousands.
 _DECIMAL = re.compile(r"[+-]?[0-9]+([.,])(?:[0-9]{1,2}|[0-9]{4,})(?: ?[^\d\s.,]{1,8})?")
@@ -67,5 +74,6 @@ def _key(name: str) -> int:
 
 
 def _hash(name: str) -> int:
-    """Equal for names that differ only in case, accents, spacing or the full stops of initials."""
-    return _core.name_hash(_INITIALS_STOP.sub("", name))
+    """Equal for names that differ only in case, accents, spacing or the full stops of initials, and for UK in full."""
+    name = _INITIALS_STOP.sub("", name)
+    return _core.name_hash(_IN_FULL.get(name, name))

@@ -27,7 +27,7 @@ def unpacked(page):
 class Slow:
     """Stands for a predictor that reads slowly, and notes what it is asked."""
 
-    system = SimpleNamespace(chunk_scale=1 / 32)
+    system = SimpleNamespace(model=SimpleNamespace(chunk_scale=1 / 32))
 
     def __init__(self):
         self.asked = []

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from qagn.evaluation.text import exact_match, f1, overlap_scores
+from qagn.evaluation.text import exact_match, f1, overlap_scores, score_interval
 from qagn.records.reader import read_records
 
 
@@ -11,6 +11,11 @@ def test_exact_match_and_f1_ignore_case_punctuation_and_articles():
     assert exact_match("The Who!", ["x", "who"]) and not exact_match("Who", ["whom"])
     assert f1("a red, red fox", ["dog", "red hen"]) == pytest.approx(2 * (1 / 3) * (1 / 2) / (1 / 3 + 1 / 2))
     assert f1("no", ["no doubt"]) == 0 and f1("No.", ["no"]) == 1
+
+
+def test_a_few_perfect_scores_leave_doubt():
+    assert score_interval([1.0, 1.0]) == pytest.approx((0.342, 1), abs=0.001)
+    assert score_interval([0.0, 0.0]) == pytest.approx((0, 0.658), abs=0.001)
 
 
 def test_a_third_partys_predictions_get_their_known_scores(data):

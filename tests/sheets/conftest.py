@@ -9,7 +9,13 @@ from tests.generated import jsonl
 
 PLUGIN = Path(__file__).with_name("lookup.py")
 PAGES = {
-    "Orvale Mill": {"operator": "Renn Brothers", "built": "1871", "output": "1,200.5", "head miller": "Ana Ruiz"},
+    "Orvale Mill": {
+        "operator": "Renn Brothers",
+        "built": "1871",
+        "output": "1,200.5",
+        "head miller": "Ana Ruiz",
+        "land": "the U.K.",
+    },
     "Kalmo Mill": {
         "operator": "the ostra grain",
         "built": "1902",

@@ -10,6 +10,7 @@ from qagn.records.rows import Evidence
 
 
 class Lookup(qagn.System, kind="lookup"):
+    needs_candidates = False
     searches_corpus = True
     chunk_scale = 1 / 256
 

@@ -26,6 +26,7 @@ SHEETS = {
     "headings": "name,Head Miller ,headMiller,What is the built of {}?\n Orvale  Mill,<Ana Ruiz>,<Ana Ruiz>,<1871>\n",
     "spelling": "name,operator\nZorn Mill,Ostra Grain\nKalmo Mill,<Ostra Grain>\nOrvale Mill,<Renn Brothers>\n",
     "legal form": "name,operator\nZorn Mill,Renn Brothers Ltd\nOrvale Mill,<Renn Brothers Ltd>\n",
+    "initials": "name,land\nZorn Mill,United Kingdom\nOrvale Mill,<United Kingdom>\n",
     "two firms": "name,operator\nA,Renn Brothers Ltd\nB,Renn Brothers Inc\nOrvale Mill,<Renn Brothers>\n",
     "units": "name,Wheel (kg),wheel (t)\nKalmo Mill,<1.5>,<90 kg>\n",
     "formulas": 'name,own,operator,output\nDunn Mill,=1+1,<"\'=HYPERLINK(""x""), b;c">,<-2.5>\n',

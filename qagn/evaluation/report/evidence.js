@@ -1,5 +1,5 @@
 // A question's evidence, hop by hop, and its supports, with each step and any gold answer marked.
-const ROLES = {subject: "the subject", link: "a link", answer: "the answer given", gold: "the gold answer"};
+const ROLES = {subject: "the subject", link: "a step on the way", answer: "the answer given", gold: "the gold answer"};
 
 // A mark is {start, end, role, step}. Offsets count code points, where JavaScript's strings count UTF-16 units.
 function marked(text, marks) {
@@ -32,10 +32,12 @@ function mentions(text, names) {
 
 // The row's evidence, numbered. `placed` says that the support at hand is the one that the step was found in.
 function stepsOf(question, detail) {
-  const evidence = detail.evidence ?? [];
+  const evidence = detail.evidence ?? [], answer = folded(question.answer ?? "");
+  // The evidence for "yes", or for one of two that are compared, ends in a value and not in the answer.
+  const isVerdict = ["yes", "no"].includes(answer) || (/\bor\b/.test(question.query) && folded(question.query).includes(answer));
   return evidence.map((span, place) => {
     const text = folded(span.text), isLast = place === evidence.length - 1;
-    const isAnswer = isLast && !["yes", "no"].includes(folded(question.answer ?? ""));
+    const isAnswer = isLast && (!isVerdict || text === answer);
     const role = isAnswer ? "answer" : folded(question.query).includes(text) ? "subject" : "link";
     const placed = Array.from(detail.supports[span.support] ?? "").slice(span.start, span.end).join("") === span.text;
     return {...span, step: place + 1, role, placed};

@@ -72,8 +72,9 @@ class Question:
     def is_reproduced_by(self, again: Answer) -> bool:
         """Whether the model's best answer and its probability are the row's, as far as the row gives them."""
         best, probability = self.ranking[0] if self.ranking else (self.row.get("answer"), self.probability)
-        if best is None or not again.ranking:
-            return self.row.get("answer") is None
+        is_blank = self.row.get("answer") is None
+        if best is None or not again.ranking or (is_blank and again.basis == "guessed"):  # it is run with guessing on
+            return is_blank
         close = probability is None or abs(probability - again.ranking[0].probability) <= _SAME_PROBABILITY
         return close and answer_key(best) == answer_key(again.ranking[0].candidate)
 

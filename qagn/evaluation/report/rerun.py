@@ -64,7 +64,7 @@ class Rerun:
             )
         if self._slow > self.most_slow:
             warnings.append(
-                f"{self.model} is slow, so it was run again on {self.most_slow:,} of {self._slow:,} questions, "
+                f"reading is slow, so {self.model} was run again on {self.most_slow:,} of {self._slow:,} questions, "
                 "mistakes first. The others show what their rows hold; raise --rerun for more"
             )
         return warnings
@@ -83,7 +83,7 @@ class Rerun:
 
     def _can_afford(self, question: Question) -> bool:
         has_candidates = isinstance(question.record, Record) and question.record.names
-        if has_candidates and self._predictor.system.chunk_scale > _SLOW_CHUNK_SCALE:
+        if has_candidates and self._predictor.system.model.chunk_scale > _SLOW_CHUNK_SCALE:
             return True
         self._slow += 1
         return self._slow <= self.most_slow
