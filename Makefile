@@ -13,7 +13,7 @@ demo: .venv/.base
 	$(BIN)/qagn-predict examples/questions.jsonl --top-k 2
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadgroup -rs
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup -rs
 
 lint: .venv/.dev
 	$(BIN)/ruff check

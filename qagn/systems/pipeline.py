@@ -51,7 +51,7 @@ class Pipeline(System):
     def _is_open(self, record: Record) -> bool:
         """Whether it has text to read, and none of the candidates that the model needs."""
         has_text = bool(record.supports) or self._runtime.corpus is not None
-        return self.model.needs_candidates and not record.names and has_text
+        return self.model.needs_candidates and not self.model.searches_corpus and not record.names and has_text
 
     def _ask_model(self, batch: Batch, asked: list[bool], options: Options) -> list[Answer | Refusal]:
         completed = replace(batch, entries=self._complete(list(itertools.compress(batch.records, asked))))
