@@ -90,7 +90,7 @@ def calibrate(data: Path, model: Path) -> None:
     for record, found in zip(records, extractor.find(records)[1], strict=True):
         if found.options:
             points[found.route].append((found.probability, exact_match(found.text, record.answers)))
-        if found.is_silent:
+        if found.is_a_guess:
             points[SILENCE].append((found.silence, not record.answers))
     manifest = json.loads((model / CONFIG).read_bytes())
     manifest["architecture"]["calibration"] = {route: fit_scaling(points[route]) for route in sorted(points)}

@@ -178,6 +178,29 @@ def whereabouts(words: list[str], chance: random.Random) -> tuple[str, str, str]
     return subject, f"{chance.choice([f'{subject} is a', 'A'])} {said}. It {ending}.", place
 
 
+def happenings(words: list[str], verbs: list[str], chance: random.Random) -> tuple[str, str, list[str]]:
+    """A question, a page and its answers, in verbs of any kind. They keep a reader from declining unfamiliar words."""
+    subject, (asked, other) = invent(chance.choice(["thing", "body"]), words, chance), chance.sample(verbs, 2)
+    kind, preposition, question = chance.choice(
+        [("date", "in", "When was {} {}?"), ("place", "in", "Where was {} {}?"), ("person", "by", "Who was {} {} by?")]
+    )
+    value, rival, is_stated = invent(kind, words, chance), invent(kind, words, chance), chance.random() < 0.8
+    facts = [(asked, value)] * is_stated + [(other, rival)] * (not is_stated or chance.random() < 0.4)
+    passive = "was " if kind == "person" or chance.random() < 0.5 else ""
+    clauses = [f"{passive}{verb} {preposition} {said}" for verb, said in chance.sample(facts, len(facts))]
+    return question.format(subject, asked), _joined(clauses, subject, "It", "", chance), [value] * is_stated
+
+
+def amenities(words: list[str], nouns: list[str], chance: random.Random) -> tuple[str, str, list[str]]:
+    """Whether something has a thing: yes, no, or the page doesn't say."""
+    subject, (asked, other) = invent("thing", words, chance), chance.sample(nouns, 2)
+    said, answers = chance.choice([([f"has a {asked}"], ["yes"]), ([f"has no {asked}"], ["no"]), ([], []), ([], [])])
+    clauses = [*said, chance.choice([f"has a {other}", f"is a {other} in {invent('place', words, chance)}"])]
+    chance.shuffle(clauses)
+    question = chance.choice([f"Does {subject} have a {asked}?", f"Is there a {asked} at {subject}?"])
+    return question, _joined(clauses, subject, "It", "", chance), answers
+
+
 def _stating(relation: Relation, value: str, chance: random.Random) -> str:
     return chance.choice(relation.statements).replace("V", value)
 

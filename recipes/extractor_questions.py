@@ -9,13 +9,13 @@ import random
 import re
 import sys
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from qagn.systems.extractor.wording import is_polar, relation_question
-from recipes.extractor_contrasts import contrasts, polar_contrast, whereabouts
+from recipes.extractor_contrasts import amenities, contrasts, happenings, polar_contrast, whereabouts
 
 Fields = dict[str, Any]
 Page = tuple[str, str]  # title, text
@@ -380,6 +380,30 @@ def made_up(data: Path) -> Iterator[Fields]:
         yield record("whereabouts", question.format(subject), [(subject, text)], [place])
 
 
+def any_wording(data: Path) -> Iterator[Fields]:
+    """Short texts whose verbs and nouns are SQuAD's, and so are far more varied than the contrasts'."""
+    questions = read(data / "squad/train.jsonl.gz")
+    text = " ".join(dict.fromkeys(fields["supports"][0] for fields in questions))
+    words, verbs, nouns = (
+        [word for word, _ in Counter(re.findall(pattern, text)).most_common(count)]
+        for pattern, count in (
+            (r"(?<=[a-z] )[A-Z][a-z]{3,8}\b", 5000),
+            (r"was (\w+ed) (?:in|by)\b", 200),
+            (r" a (\w{4,})[,.]", 300),
+        )
+    )
+    for question, page, answers in (happenings(words, verbs, random_) for _ in range(600)):
+        yield record("happening", question, [("", page)], answers)
+    for question, page, answers in (amenities(words, nouns, random_) for _ in range(250)):
+        yield record("amenity", question, [("", page)], answers)
+    for fields in some(questions, 2500):
+        stating = [
+            sentence for sentence in sentences_of(fields["supports"][0]) if holds(sentence, fields["answers"][0])
+        ]
+        if len(stating) == 1 and len(stating[0]) < 130:
+            yield record("squad-short", fields["question"], [("", stating[0])], fields["answers"][:1])
+
+
 def is_usable(fields: Fields) -> bool:
     text = " ".join(f"{title} {sentences[0]}" for title, sentences in fields["context"])
     answers = fields["answers"]
@@ -389,7 +413,7 @@ def is_usable(fields: Fields) -> bool:
 
 
 def main(data: Path, out: Path) -> None:
-    makers = (hotpot, chains, steps, relations, stated_sentences, squad, encyclopedia, made_up)
+    makers = (hotpot, chains, steps, relations, stated_sentences, squad, encyclopedia, made_up, any_wording)
     records = [fields for maker in makers for fields in maker(data) if is_usable(fields)]
     random_.shuffle(records)
     out.write_text("".join(json.dumps(fields) + "\n" for fields in records), encoding="utf-8")

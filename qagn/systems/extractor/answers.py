@@ -45,7 +45,7 @@ def answer_of(finding: Finding, record: Record, shelf: Shelf, scalings: Scalings
         Ranked(as_given.get(option.text, option.text), round(rest * option.probability if rank else best, 6))
         for rank, option in enumerate(finding.options[: options.top_k])
     ]
-    basis: Basis = "guessed" if finding.is_silent else "inferred" if finding.inferred else "stated"
+    basis: Basis = "guessed" if finding.is_a_guess else "inferred" if finding.inferred else "stated"
     silence = min(calibrated(finding.silence, scalings, SILENCE), 1 - best)
     evidence = [Evidence.at(record, *place) for place in dict.fromkeys(finding.evidence)] if options.explain else None
     return Answer(ranking, evidence=evidence, record=record, basis=basis, silence=round(silence, 6))

@@ -6,6 +6,12 @@ from qagn.systems.extractor.wording import folded
 
 # A country, and then the other words for it or its people.
 _COUNTRIES = """
+Andorra; Antigua_and_Barbuda; Bahamas Bahamian; Barbados Barbadian; Belize; Benin; Bhutan Bhutanese; Brunei; Burundi;
+Cape_Verde; Central_African_Republic; Chad Chadian; Comoros; Djibouti; Dominica; East_Timor Timor-Leste;
+Equatorial_Guinea; Eritrea Eritrean; Eswatini Swaziland; Gabon; Gambia Gambian; Grenada; Guinea Guinean; Guinea-Bissau;
+Guyana Guyanese; Kiribati; Lesotho; Liechtenstein; Maldives; Marshall_Islands; Mauritania; Mauritius Mauritian;
+Micronesia; Nauru; Palau; Saint_Lucia; Samoa Samoan; San_Marino; Seychelles; Solomon_Islands; South_Sudan; Suriname;
+Togo Togolese; Tonga Tongan; Tuvalu; Vanuatu; Vatican_City;
 Afghanistan Afghan; Albania Albanian; Algeria Algerian; Angola Angolan; Argentina Argentine Argentinian;
 Armenia Armenian; Australia Australian; Austria Austrian; Azerbaijan Azerbaijani; Bahrain Bahraini;
 Bangladesh Bangladeshi; Belarus Belarusian; Belgium Belgian Flemish; Bolivia Bolivian;

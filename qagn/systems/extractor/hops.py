@@ -13,15 +13,21 @@ from qagn.systems.extractor.countries import countries_in, country_named
 from qagn.systems.extractor.names import NAME, Shape, key_of
 from qagn.systems.extractor.readings import SILENT, Option, Reading
 from qagn.systems.extractor.shelf import Bearing, Hits, Shelf, sentences_of
-from qagn.systems.extractor.values import is_only_a_date
+from qagn.systems.extractor.values import YEAR, is_only_a_date
 from qagn.systems.extractor.windows import Excerpt, Place
 from qagn.systems.extractor.wording import is_polar
 
-_MOST_WINDOWS, _MOST_MENTIONS, _MOST_PASSAGES, _MOST_ENCLOSING = 6, 3, 4, 3
-_LEAST_RELEVANCE, _LEAST_PROBABILITY, _DOUBTFUL = 0.25, 0.02, 0.25
+_MOST_WINDOWS, _MOST_MENTIONS, _MOST_PASSAGES, MOST_ENCLOSING = 6, 3, 4, 3
+_LEAST_RELEVANCE, LEAST_PROBABILITY, _DOUBTFUL = 0.25, 0.02, 0.25
+_MOST_SILENCE, _LEAST_TO_ANSWER = 0.35, 0.15
 _ASKS_NAME = re.compile(r"Where\b|Who\b|What is the (?:place|location|birthplace)\b")
+_ASKS_DATE = re.compile(r"^When\b|\bwhen\W*$|\b[Ww]h(?:at|ich) (?:year|date)\b")
 _AREA = r"(?:continent|country|state|province|region|county|district|city|town)"
 _ASKS_AREA = re.compile(rf"\b(?:[Ww]h(?:at|ich)(?: is| was)?(?: the)?) ({_AREA})\b(?! of (?:citizenship|origin))")
+
+_SAYS_ITS_KIND = re.compile(rf"(?:^An?|\b(?:is|was) (?:an?|the)) (?:[\w-]+ ){{0,3}}?({_AREA}|village)\b")
+_BEFORE_A_COUNTRY = re.compile(rf"\b[Cc]ountry\b[^.]*$|\b{_AREA} (?:in|of) (?:the )?$")
+_DENIAL = re.compile(r"[Nn]o [a-z]")  # "no parent company" says that there is no answer
 
 
 class Read(NamedTuple):
@@ -49,7 +55,12 @@ class Finding(NamedTuple):
 
     @property
     def is_silent(self) -> bool:
-        return not self.options or self.silence > 0.5 or self.options[0].probability < _LEAST_PROBABILITY
+        return not self.options or self.silence > 0.5 or self.options[0].probability < LEAST_PROBABILITY
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Stricter than is_silent: a doubtful hop may still lead on, but is not given as an answer."""
+        return self.is_silent or self.silence > _MOST_SILENCE or self.probability < _LEAST_TO_ANSWER
 
     @property
     def text(self) -> str:
@@ -78,23 +89,32 @@ def read(
     best, asked = NOTHING, question.spelled()
     for excerpts in itertools.islice(shelf.windows(asked, numbers, subject), most):
         reading: Reading = yield Read(asked, tuple(excerpts), is_polar(question.text))
-        found = Finding(_fitting(reading.options, question, excerpts), reading.silence)
+        denials = [option for option in reading.options if _denies(option.text, question)]
+        options = _fitting([option for option in reading.options if option not in denials], question, excerpts)
+        found = Finding(options, reading.silence + sum(option.probability for option in denials))
         best = better(best, found)
         if not found.is_silent:
             break
     return best
 
 
+def _denies(text: str, question: Shape) -> bool:
+    return _DENIAL.match(text) is not None and key_of(text).split()[1] in question.content_words()
+
+
 def _fitting(options: list[Option], question: Shape, excerpts: Sequence[Excerpt]) -> list[Option]:
-    """Without a name that the question gives, unless it offers a choice, and a date where a place or person is wanted.
+    """Not a name that the question gives, unless it offers a choice; nor a date for a name, or a name for a date.
 
     Yes and no get their evidence.
     """
     if options and options[0].place is None:
         return [option._replace(place=_most_alike(question, excerpts)) for option in options]
     given = set() if " or " in question.text or "etween" in question.text else set(map(key_of, question.names))
-    wants_name = _ASKS_NAME.match(question.text)
-    return [o for o in options if key_of(o.text) not in given and not (wants_name and is_only_a_date(o.text))]
+    options = [option for option in options if key_of(option.text) not in given]
+    if _ASKS_NAME.match(question.text):
+        return [option for option in options if not is_only_a_date(option.text)]
+    dates = [option for option in options if YEAR.search(option.text) and option.probability > LEAST_PROBABILITY]
+    return dates if dates and _ASKS_DATE.search(question.text) and options[0].text[0].isupper() else options
 
 
 def _most_alike(question: Shape, excerpts: Sequence[Excerpt]) -> Place:
@@ -126,11 +146,11 @@ def ask_about(shelf: Shelf, question: Shape, subject: str) -> Plan:
     return found
 
 
-def ask_where(shelf: Shelf, question: Shape, subject: str, depth: int = _MOST_ENCLOSING) -> Plan:
+def ask_where(shelf: Shelf, question: Shape, subject: str, depth: int = MOST_ENCLOSING) -> Plan:
     """As ask_about. Where it asks for a country or the like and the text gives only a place in one, it follows that."""
     found = yield from ask_about(shelf, question, subject)
     area = _ASKS_AREA.search(question.text)
-    if not area or not depth or (not found.is_silent and _is_a(shelf, found.text, area[1])):
+    if not area or not depth or (not found.is_silent and _is_a(shelf, found.options[0], area[1])):
         return found
     place = found
     if found.is_silent:
@@ -141,27 +161,31 @@ def ask_where(shelf: Shelf, question: Shape, subject: str, depth: int = _MOST_EN
         place = yield from ask_about(shelf, question._replace(text=vaguer), subject)
     if not place.is_silent and _is_surely_a(shelf, place.text, area[1]):
         return place
-    if place.is_silent or not (shelf.pages_of(place.text) or shelf.mentioning(place.text)):
+    if place.is_silent:
         return found
     enclosing = yield from ask_where(
         shelf, Shape(f"Which {area[1]} is {NAME} in?", (place.text,)), place.text, depth - 1
     )
-    return found if enclosing.is_silent else enclosing.after(place)._replace(inferred=True)
+    if enclosing.is_silent:  # a place of another kind is no answer
+        return found._replace(silence=max(found.silence, enclosing.silence))
+    return enclosing.after(place)._replace(inferred=True)
 
 
 def _is_surely_a(shelf: Shelf, name: str, area: str) -> bool:
     return key_of(name) in shelf.known or (area == "country" and country_named(name) is not None)
 
 
-def _is_a(shelf: Shelf, name: str, area: str) -> bool:
-    """True unless the name's own page calls it something else."""
-    if _is_surely_a(shelf, name, area) or (area == "country" and countries_in(name)):
+def _is_a(shelf: Shelf, option: Option, area: str) -> bool:
+    """By what its own page calls it. Without one, only an unheard-of country needs the text to vouch for it."""
+    if _is_surely_a(shelf, option.text, area) or (area == "country" and countries_in(option.text)):
         return True
-    pages = shelf.pages_of(name)
-    kind = re.search(rf"\b{_AREA}\b|\bvillage\b", shelf.passages[pages[0]].text[:200]) if pages else None
-    if kind and {kind[0], area} <= {"city", "town", "village"}:
+    pages = shelf.pages_of(option.text)
+    if kind := _SAYS_ITS_KIND.search(shelf.passages[pages[0]].text[:200]) if pages else None:
+        return kind[1] == area or {kind[1], area} <= {"city", "town", "village"}
+    if area != "country" or option.place is None:
         return True
-    return kind[0] == area if kind else not (pages and area == "country")
+    before = shelf.passages[option.place.passage].text[max(option.place.start - 60, 0) : option.place.start]
+    return not pages and _BEFORE_A_COUNTRY.search(before) is not None
 
 
 def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = ()) -> Plan:

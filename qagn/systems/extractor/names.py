@@ -1,6 +1,7 @@
 """The names in a question, and the question's shape without them."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -52,11 +53,6 @@ class Shape(NamedTuple):
         return [word for word in folded(self.text).split() if word not in FUNCTION_WORDS]
 
 
-def shape_about(template: str, name: str) -> Shape:
-    """template: a question with one NAME in it."""
-    return Shape(template, (name,))
-
-
 def shape_of(question: str, titles: Iterable[str], texts: Sequence[str]) -> Shape:
     """Capitals mark a name. The passages' titles mark the rest of it, and the passages a name typed without any."""
     question = " ".join(question.replace(NAME, " section ").split())
@@ -72,7 +68,7 @@ def shape_of(question: str, titles: Iterable[str], texts: Sequence[str]) -> Shap
             qualifier = re.match(r" ?\([^()]*\)|\)" if "(" in question[start:end] else r" ?\([^()]*\)", question[end:])
             spans.append((start, end + (qualifier.end() if qualifier else 0)))
     text, names, done = "", [], 0
-    for start, end in _merged(spans):
+    for start, end in _with_shared_noun(question, _merged(spans)):
         text, done = f"{text}{question[done:start]}{NAME}", end
         names.append(question[start:end])
     text = re.sub(rf"{NAME} ?['\u2019]s\b", f"{NAME}'s", text + question[done:])
@@ -123,6 +119,15 @@ def _recased(question: str, titles: Sequence[str], texts: Sequence[str]) -> str:
         if len(names[number]) == end - start:
             question = question[:start] + names[number] + question[end:]
     return question
+
+
+def _with_shared_noun(question: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """In "the Kiko crate or the Bolo crate", the noun belongs to each name."""
+    for number, ((start, end), (next_start, next_end)) in enumerate(itertools.pairwise(list(spans))):
+        between = re.fullmatch(rf"( {WORD}),? (?:or|and|than) the ", question[end:next_start])
+        if between and re.match(rf"{between[1]}\b", question[next_end:]):
+            spans[number : number + 2] = (start, end + len(between[1])), (next_start, next_end + len(between[1]))
+    return spans
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -53,7 +53,7 @@ _AROUND_POSSESSIVES = _clauses(rf"{NAME}'s (?:{_OWNED_TO_THE_END}|{_OWNED})")[:-
 # Not things that have pages of their own, so no step on the way.
 _NO_THING = re.compile(
     r"(?:the|an?) (?:\w+ )?(?:name|date|year|time|number|type|kind|part|population|age|cause|title|end|start|rest"
-    r"|birth|death|size|role|birthday|nationality|majority|use|history|member|basis|result|one|era)\b",
+    r"|birth|death|size|role|birthday|nationality|majority|use|history|member|basis|result|one|era|origin|citizenship|work|formation|burial)\b",
     re.I,
 )
 _APPOSITION = re.compile(rf"the (?:city|town|village|state|island|province|kingdom) of {NAME}")

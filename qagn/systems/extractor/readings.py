@@ -11,6 +11,7 @@ from qagn.systems.extractor.wording import folded
 
 _ABBREVIATION = re.compile(r"(?:\b[A-Za-z]\.[A-Za-z]|\b(?:Inc|Ltd|Co|Corp|Jr|Sr|Bros))\.$")
 _LEADING = re.compile(r"(?:[\s,;:.)\]\u2013\u2014]+(?![\w])|[\s,;:)\]]+|(?:the|an?) (?=[A-Z\"]))*")
+_REST_OF_A_NUMBER = re.compile(r"(?<=\d)(?:,\d{3}\b|\.\d+)+")
 _PAIRS = {"(": ")", "[": "]", "“": "”"}
 _ASKS_YEAR = re.compile(r"\b(?:what|which|the) year\b", re.I)
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -60,6 +61,8 @@ def tidy_span(text: str, start: int, end: int) -> tuple[int, int]:
         start -= 1
     while end < len(text) and _same_word(text[end - 1], text[end]):
         end += 1
+    if decimals := _REST_OF_A_NUMBER.match(text, end):
+        end = decimals.end()
     if leading := _LEADING.match(text, start, end):
         start = leading.end()
     while end > start and text[end - 1] in " ,;:.([" and not _ABBREVIATION.search(text, start, end):

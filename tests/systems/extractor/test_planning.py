@@ -80,6 +80,8 @@ def find(question):
         ("Was Low Tide released after Salt and Ash?", "no", [1, 0]),
         ("Was Low Tide released before 1991?", "yes", [1]),
         ("Are Ana Ruiz and Ivo Renn from the same country?", "yes", [2, 3]),
+        ("Is Velmor in Spain?", "no", [5]),
+        ("Who is a director, Rosa Dunn or Ana Ruiz?", "Ana Ruiz", [2]),
         ("Are Ana Ruiz and Rosa Dunn both directors?", "no", [2, 4]),
     ],
 )
@@ -91,7 +93,12 @@ def test_a_question_is_answered_by_plain_hops_with_each_ones_evidence(question, 
 
 @pytest.mark.parametrize(
     "question",
-    ["When was Rosa Dunn born?", "When was Ana Ruiz's mother born?", "Who is older, Ana Ruiz or Zed Quill?"],
+    [
+        "When was Rosa Dunn born?",
+        "When was Ana Ruiz's mother born?",
+        "Who is older, Ana Ruiz or Rosa Dunn?",
+        "Is Low Tide in Spain?",
+    ],
 )
 def test_a_neighbours_fact_is_no_answer(question):
     assert find(question).is_silent

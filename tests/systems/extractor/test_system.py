@@ -1,5 +1,6 @@
 import json
 import os
+from collections import defaultdict
 
 import pytest
 
@@ -18,6 +19,22 @@ def test_answers_that_rules_once_got_wrong_are_right_and_stand_in_their_evidence
         for step in row.evidence:
             assert record["supports"][step.support][step.start : step.end] == step.text
             assert step.text in step.sentence
+
+
+def test_sides_that_end_in_a_common_noun_are_compared_in_their_units(reading):
+    supports = ["The Kiko crate weighs 900 g.", "The Bolo crate weighs 2 kg."]
+    (row,) = reading.predict(
+        [{"question": "Which is heavier, the Kiko crate or the Bolo crate?", "supports": supports}]
+    )
+    assert (row.answer, row.basis) == ("Bolo crate", "inferred")
+
+
+def test_it_reads_unseen_pages_and_declines_a_neighbours_fact(reading):
+    records, right = invented.records(), defaultdict(list)
+    for record, row in zip(records, reading.predict(records), strict=True):
+        right[record["kind"]].append(plain_words(row.answer or "") == plain_words(record["answer"] or ""))
+    shares = {kind: sum(marks) / len(marks) for kind, marks in right.items()}
+    assert shares["one hop"] >= 0.75 and shares["two hops"] >= 0.75 and shares["neighbour"] >= 0.85, shares
 
 
 def test_the_example_wiki_is_answered_with_the_documents_of_each_hop(reading):

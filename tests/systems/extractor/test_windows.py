@@ -46,6 +46,7 @@ def test_wrapped_lines_are_joined_and_fields_are_kept_apart(tokenizer):
         ("by [Zenth]ra.", "Zenthra"),
         ('called ["Salt"], a film', "Salt"),
         ("by [Acme (UK]).", "Acme (UK)"),
+        ("for [$129].95.", "$129.95"),
         ("uses [.NET] 8", ".NET"),
     ],
 )

@@ -24,6 +24,7 @@ _ROLES = [
 ]
 _EARLIER = re.compile(r"\b(?:first|earlier|earliest|older|oldest|elder|before|sooner)\b")
 _LATER = re.compile(r"\b(?:later|last|latest|recent(?:ly)?|younger|youngest|newer|newest|after|second)\b")
+_COMPARATIVE = re.compile(r"\b(?:more|most|less|fewer|first|f[au]rther|closer|\w{2,}est|(?:is|was) \w+er)\b")
 _EVENT = re.compile(rf"\b(?:{PARTICIPLE}|c[ao]me out|die|open|start|begin|began|close|end|happen|occur|join|retire)\b")
 _MORE = r"more|most|larger|largest|bigger|biggest|greater|greatest|higher|highest|longer|longest"
 _LESS = r"fewer|fewest|less|least|smaller|smallest|lower|lowest|shorter|shortest"
@@ -111,7 +112,9 @@ def measures(shape: Shape) -> list[Measure]:
     if lived := re.search(r"\blived? (?:the |a )?(long|short)e", text):
         return [Measure(DIED, date_of, 1 if lived[1] == "long" else -1, BORN)]
     if amount := re.search(
-        rf"\b(?:({_MORE})|{_LESS}) (?:number of )?(?!recent|expens|popul[ao][ru])({WORD}(?: {WORD})?)", text
+        rf"\b(?:({_MORE})|{_LESS}) (?:number of )?"
+        rf"(?!recent|expens|popul[ao][ru]|{PARTICIPLE}\b)({WORD}(?: {WORD})?)",
+        text,
     ):
         is_count = amount[2].endswith(("s", "people", "staff", "children"))
         question = f"How many {amount[2]} does {NAME} have?" if is_count else f"What is the {amount[2]} of {NAME}?"
@@ -159,15 +162,33 @@ def shared_property(shape: Shape) -> str | None:
     return f"What is the {noun} of {NAME}?"
 
 
-def said_of_each(shape: Shape, pair: Pair) -> Shape | None:
-    """For "Are X and Y both poets?", the question "Is § a poet?". Its first name is left empty."""
+def said_of_each(shape: Shape, pair: Pair) -> list[Shape]:
+    """For "Are X and Y both poets?", the questions "Is X a poet?" and "Is Y a poet?"."""
     opening = re.match(rf"({AUXILIARY})\b", shape.text, re.I)
     predicate = re.sub(r"\b(?:both|each|all|considered|types? of|kinds? of) ", "", shape.text[pair.end :].lstrip(", "))
     if not opening or not re.search(rf"\w|{NAME}", predicate):
-        return None
+        return []
     verb = {"are": "Is", "were": "Was", "do": "Does", "have": "Has"}.get(opening[1].lower(), opening[1])
     plural = re.match(rf"((?:(?:{WORD}|{NAME}) )*?)(\w+[^su\W])s\b(?! {WORD})", predicate)
     if plural and verb in ("Is", "Was") and plural[2] != "specie":
         noun = re.sub(r"ie$", "y", plural[2]) if plural[2] != "movie" else plural[2]
         predicate = f"a {plural[1]}{noun}{predicate[plural.end() :]}"
-    return Shape(f"{verb} {NAME} {predicate}", ("", *shape.names[shape.text.count(NAME, 0, pair.end) :]))
+    rest = shape.names[shape.text.count(NAME, 0, pair.end) :]
+    return [Shape(f"{verb} {NAME} {predicate}", (name, *rest)) for name in pair.names]
+
+
+def asked_of_each(shape: Shape, pair: Pair) -> list[Shape]:
+    """For "Which is a card game, X or Y?", the questions "Is X a card game?" and "Is Y a card game?"."""
+    if _COMPARATIVE.search(shape.text) or pair.role:
+        return []
+    before = re.fullmatch(
+        rf"Wh(?:o|ich|at)(?: [\w-]+){{0,4}}? ({AUXILIARY}) (.+?)[,:]? (?:the )?", shape.text[: pair.start]
+    )
+    if before and not shape.text[pair.end :].strip("? ."):
+        verb, predicate, rest = before[1], before[2], shape.names[: shape.text.count(NAME, 0, pair.start)]
+    elif after := re.fullmatch(rf",? ({AUXILIARY}) (.+?)\W*?\??", shape.text[pair.end :]):
+        verb, predicate, rest = after[1], after[2], shape.names[shape.text.count(NAME, 0, pair.end) :]
+    else:
+        return []
+    rest = rest[len(rest) - predicate.count(NAME) :]
+    return [Shape(f"{verb.capitalize()} {NAME} {predicate}?", (name, *rest)) for name in pair.names]
