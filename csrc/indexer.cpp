@@ -4,6 +4,10 @@
 #include <numeric>
 #include <stdexcept>
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 #include "topics.h"
 
 namespace qagn {
@@ -11,6 +15,38 @@ namespace {
 
 constexpr size_t kOpeningBytes = 400;
 constexpr int32_t kLongestPairGap = 3;
+
+// Room for a table that is read at random. In a large corpus, small pages would cost more than the reads themselves.
+template <class T>
+void reserve_table(std::vector<T>& table, size_t size) {
+  if (size <= table.capacity()) return;
+  std::vector<T> larger;
+  larger.reserve(size);
+#ifdef __linux__
+  constexpr uintptr_t kHugePage = 2 << 20;
+  const uintptr_t start = (reinterpret_cast<uintptr_t>(larger.data()) + kHugePage - 1) & -kHugePage;
+  const uintptr_t stop = reinterpret_cast<uintptr_t>(larger.data() + size) & -kHugePage;
+  if (start < stop) madvise(reinterpret_cast<void*>(start), stop - start, MADV_HUGEPAGE);
+#endif
+  larger.assign(table.begin(), table.end());
+  table = std::move(larger);
+}
+
+template <class T>
+void fill_table(std::vector<T>& table, size_t size, T value) {
+  table = std::vector<T>();  // freed first, to lower the peak
+  reserve_table(table, size);
+  table.assign(size, value);
+}
+
+// Nearly every look-up of a name is a miss, which a filter answers from the cache.
+struct FilteredNames {
+  const std::vector<bool>& maybe_name;
+  TermTable terms;
+
+  size_t bit_of(uint64_t key) const { return key >> 32 & (maybe_name.size() - 1); }
+  int32_t find(uint64_t key) const { return maybe_name[bit_of(key)] ? terms.find(key) : kNoTerm; }
+};
 
 std::vector<const Word*> words_of(const Tokens& tokens, const Vocabulary& vocabulary) {
   std::vector<const Word*> words;
@@ -51,9 +87,14 @@ int32_t Indexer::term(uint64_t key) {
   keys.push_back(key);
   if (2 * keys.size() > slots.size()) {
     const size_t doubled = 2 * slots.size();
-    slots = std::vector<int32_t>();  // freed first, to lower the peak
-    slots.assign(doubled, kNoTerm);
-    for (int32_t known = 0; known < count(keys); ++known) slots[table().locate(keys[known])] = known;
+    slots = std::vector<int32_t>();
+    reserve_table(keys, doubled / 2 + 1);
+    fill_table(slots, doubled, kNoTerm);
+    for (int32_t known = 0; known < count(keys); ++known) {
+      size_t free = keys[known] & (doubled - 1);  // keys are distinct, so none need be compared
+      while (slots[free] != kNoTerm) free = (free + 1) & (doubled - 1);
+      slots[free] = known;
+    }
   }
   return count(keys) - 1;
 }
@@ -97,7 +138,7 @@ void Indexer::learn_names(const std::vector<PassageText>& block) {
 int32_t Indexer::enter_mentions(const Tokens& tokens, const Vocabulary& vocabulary, int32_t begin, int32_t named_until,
                                 std::vector<Entry>& entries) const {
   int32_t end = 0;
-  find_names(tokens, begin, vocabulary, table(), [&](int32_t name, Span span) {
+  find_names(tokens, begin, vocabulary, FilteredNames{maybe_name_, table()}, [&](int32_t name, Span span) {
     if (!is_owned_[name] || (span.size() == 1 && !tokens[begin].is_content())) return;
     entries.emplace_back(name, Role::kDoubtfulMention);
     end = span.end;
@@ -148,6 +189,8 @@ std::vector<Entry> Indexer::enter(const std::vector<PassageText>& block) {
   if (is_owned_.empty()) {
     is_owned_.resize(keys.size());
     for (const Entry own : own_names_) is_owned_[own.id()] = true;
+    maybe_name_.resize(4 * slots.size());
+    for (const uint64_t key : keys) maybe_name_[FilteredNames{maybe_name_, table()}.bit_of(key)] = true;
   }
   std::vector<Entry> entries;
   Vocabulary vocabulary(512);
@@ -172,6 +215,7 @@ std::vector<Entry> Indexer::enter(const std::vector<PassageText>& block) {
 void Indexer::count_holders(View<Entry> entries) {
   const int32_t passage = count(lengths_);
   if (passage == Entry::kMostIds) throw std::length_error("the corpus has too many passages for one index");
+  reserve_table(seen_, keys.capacity());
   seen_.resize(keys.size());
   int32_t length = 0;
   for (const Entry entry : entries) {
@@ -206,8 +250,9 @@ void Indexer::close() {
 void Indexer::begin_postings(int32_t first_term, int32_t stop_term) {
   first_term_ = first_term, stop_term_ = stop_term, next_passage_ = 0;
   const int64_t size = posting_offsets.at(stop_term) - posting_offsets.at(first_term);
-  postings_ = {std::vector<int32_t>(size), std::vector<float>(size)};
-  filled_.resize(stop_term - first_term);
+  fill_table(postings_.passages, size, 0);
+  fill_table(postings_.weights, size, 0.f);
+  fill_table(filled_, stop_term - first_term, 0);
   for (int32_t i = 0; i < count(filled_); ++i)
     filled_[i] = static_cast<int32_t>(posting_offsets[first_term + i] - posting_offsets[first_term]);
 }

@@ -60,6 +60,7 @@ class Indexer {
   std::vector<Entry> own_names_;  // of every passage, each run ended by its document
   size_t next_own_ = 0;
   std::vector<bool> is_owned_;    // by name
+  std::vector<bool> maybe_name_;  // by a key's high bits
   std::vector<Seen> seen_;        // by term
   std::vector<KnownWord> words_;  // by word of the block's vocabulary
   std::vector<int32_t> lengths_;  // by passage, in words

@@ -113,9 +113,8 @@ struct Index {
 };
 
 // Calls found(name, span) for each run of words from `begin` that is a name or the start of one, shortest first.
-template <class Found>
-void find_names(const Tokens& tokens, int32_t begin, const Vocabulary& vocabulary, const TermTable& terms,
-                Found&& found) {
+template <class Table, class Found>
+void find_names(const Tokens& tokens, int32_t begin, const Vocabulary& vocabulary, const Table& terms, Found&& found) {
   uint64_t key = kEmptyName;
   for (int32_t i = begin; i < std::min(count(tokens), begin + 2 * kMostNameTokens); ++i) {
     if (tokens[i].is(kPunctuation)) {

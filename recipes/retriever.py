@@ -35,7 +35,7 @@ from qagn.training.run import train
 from recipes.default import records_in
 from recipes.pools import Pool, training_pools, tuning_pools
 
-SETTINGS = ["epochs=6", "patience=0"]
+SETTINGS = ["epochs=3", "patience=0", "weight_decay=0.1"]
 
 
 class InPools(RetrieverSystem):

@@ -70,7 +70,7 @@ class PassageNetwork(nn.Module):
         self.pair = nn.Linear(_features("pairs"), pair_width)
         self.score = nn.Linear(width, 1)
         self.rounds = nn.ModuleList(Round(width, pair_width, word_width) for _ in range(rounds))
-        self.token_dropout = nn.Dropout(0.2)
+        self.token_dropout = nn.Dropout(0.3)
         self.byte, self.absent = _BYTE, _ABSENT  # TorchScript reads no globals
 
     def forward(self, graphs: dict[str, Tensor]) -> Tensor:

@@ -44,7 +44,7 @@ class RetrieverSystem(Trainable, Exportable, kind="retriever"):
         pair_width: Size = 32
         word_width: Size = 16
         rounds: Size = 3
-        vocabulary: Size = 1500
+        vocabulary: Size = 600
 
     class Training(Trainable.Training, frozen=True):
         batch_size: Size = 32
