@@ -1,6 +1,7 @@
 #include "gathering.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace qagn {
 namespace {
@@ -14,9 +15,9 @@ struct Hop {
   int room;        // how many passages there may be after it
 };
 constexpr Hop kHops[] = {{5, 9, 42}, {2, 3, 47}, {1, 2, kMostGathered}};
-constexpr int kPool = 100, kSeeds = 15, kNamedSeeds = 8, kNamesakes = 3;
+constexpr int kPool = 100, kSeeds = 15, kNamedSeeds = 8, kNamesakes = 3, kNamedChains = 4, kTitlesOfANamedChain = 2;
 constexpr int64_t kMostHoldersOfAName = 300, kMostHoldersOfAPart = 40;
-constexpr float kStepCost = 11;
+constexpr float kStepCost = 11, kOwnerBonus = 4;
 
 struct Scored {
   float score;
@@ -105,12 +106,14 @@ class Search {
   }
 
   std::vector<Gathered> run() {
-    std::vector<Chain> chains = seeds();
+    std::vector<Chain> chains = seeds(), longer;
+    // A page whose title is made of common words scores low, and the best chains would leave no room for its links.
+    for (const Chain& chain : best_chains(named_among(chains), kNamedChains))
+      take(chain, titles_linked(chain), kTitlesOfANamedChain, longer);
     for (const Hop& hop : kHops) {
       room_ = hop.room;
-      std::vector<Chain> longer;
       for (const Chain& chain : best_chains(chains, hop.chains)) extend(chain, hop.new_linked, longer);
-      chains = std::move(longer);
+      chains = std::exchange(longer, {});
     }
     for (const Scored& found : pool_) add(found.id, 0, 0);
     if (index_.size() <= kMostGathered)
@@ -162,9 +165,31 @@ class Search {
     return chains;
   }
 
+  std::vector<Chain> named_among(std::vector<Chain> chains) const {
+    std::erase_if(chains, [&](const Chain& chain) {
+      const Reading& reading = gathered_[chain.last()].reading;
+      return !reading.has_whole_name || !reading.has_title_named;
+    });
+    return chains;
+  }
+
+  // The passages whose names the chain's last one surely mentions.
+  std::vector<Scored> titles_linked(const Chain& chain) const {
+    const Reading& source = gathered_[chain.last()].reading;
+    std::vector<Scored> linked;
+    for (const Handle& handle : source.handles) {
+      const View<Entry> owners = index_.owners_of(handle.term);
+      if ((handle.role != Role::kMention && handle.role != Role::kHyperlink) || owners.size > kNamesakes) continue;
+      const float strength = strength_of(handle, source, question_) + kOwnerBonus;
+      for (const Entry owner : owners)
+        linked.push_back({strength + gain(question_, held_[owner.id()], chain.known), owner.id()});
+    }
+    return linked;
+  }
+
   // Sets the pull of each passage that shares a handle with the source, and lists them.
   std::vector<int32_t> linked_to(const Reading& source) {
-    constexpr float kLeastStrength = 2, kOwnerBonus = 4, kShareOfWeaker = 0.15f;
+    constexpr float kLeastStrength = 2, kShareOfWeaker = 0.15f;
     std::vector<int32_t> linked;
     const auto pull = [&](int32_t passage, float strength) {
       if (pull_[passage] == 0) linked.push_back(passage);
@@ -202,11 +227,11 @@ class Search {
     for (const Scored& found : pool_)
       if (pull_[found.id] == 0) unlinked.push_back({1 + adds(found.id) / 2, found.id});
     for (const int32_t passage : passages) pull_[passage] = 0;
-    take(chain, linked, new_linked, longer);
-    take(chain, unlinked, 1, longer);
+    take(chain, std::move(linked), new_linked, longer);
+    take(chain, std::move(unlinked), 1, longer);
   }
 
-  void take(const Chain& chain, std::vector<Scored>& steps, int most_new, std::vector<Chain>& longer) {
+  void take(const Chain& chain, std::vector<Scored> steps, int most_new, std::vector<Chain>& longer) {
     keep_best(steps, 3 * most_new + chain.size);
     for (auto step = steps.begin(); step != steps.end() && most_new > 0; ++step) {
       const auto members = chain.members.begin();
