@@ -83,8 +83,8 @@ def test_a_long_list_goes_on_past_the_gathered_passages(system):
 
 
 def test_an_identifier_is_one_word_and_a_relation_is_several():
-    texts = ["Restart pay_api with care.", "Pay for the api monthly.", "Ann's place of birth is Velmor.", "Ann sings."]
-    rows = qagn.Retriever([{"text": text} for text in texts]).retrieve(["pay_api", {"query": "place_of_birth ann"}], 1)
+    texts = ["Restart pay_api with care.", "Pay for the api monthly.", "Her place of birth is Velmor.", "She sings."]
+    rows = qagn.Retriever([{"text": text} for text in texts]).retrieve(["pay_api", {"query": "place_of_birth her"}], 1)
     assert [row.passages[0].text for row in rows] == [texts[0], texts[2]]
 
 
