@@ -7,7 +7,7 @@ BIN := .venv/bin
 CORE := $(wildcard csrc/*.cpp csrc/*.h csrc/*.inc) setup.py pyproject.toml
 CXX_FILES := $(wildcard csrc/*.cpp csrc/*.h export/cpp/*.cpp export/cpp/*.h tests/fuzz/*.cpp)
 
-.PHONY: demo test lint format bench gpu embed fuzz elmo-peer default-model completion-model reader-model
+.PHONY: demo test lint format bench gpu embed fuzz elmo-peer default-model reader-model
 
 demo: .venv/.base
 	$(BIN)/qagn-predict examples/questions.jsonl --top-k 2
@@ -61,9 +61,6 @@ build/allennlp/.ready:
 default-model: .venv/.dev
 	$(BIN)/python -m recipes.default $(DATA) qagn/bundled/default
 	$(BIN)/python -m recipes.accurate build/default/held-out.jsonl qagn/bundled/accurate
-
-completion-model: .venv/.dev
-	$(BIN)/python -m recipes.completion $(DATA) train qagn/bundled/completion build/completion
 
 reader-model: .venv/.dev
 	$(BIN)/python -m recipes.reader files $(DATA) build/reader

@@ -25,6 +25,7 @@ py::tuple build(const py::list& inputs, int64_t row_budget, const Parts& parts) 
     const auto input = item.cast<py::tuple>();
     records.push_back({view(input[0]), input[1].cast<bool>(), views(input[2]), views(input[3])});
     if (!input[4].is_none()) records.back().chains = input[4].cast<Chains>();
+    records.back().titles = views(input[5]);
   }
   Columns graphs{.parts = parts};
   std::vector<std::pair<size_t, std::string>> refused;
@@ -132,9 +133,10 @@ std::vector<std::pair<int32_t, int32_t>> sentences(const py::str& text) {
   return found;
 }
 
-py::list columns(bool structure) {
+py::list columns(bool all) {
   py::list names;
-  Columns{.parts = {.structure = structure}}.for_each_column([&](const char* name, auto&, int) { names.append(name); });
+  Columns{.parts = {.structure = all, .windows = all}}.for_each_column(
+      [&](const char* name, auto&, int) { names.append(name); });
   return names;
 }
 
@@ -243,6 +245,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("GRAPH_COLUMNS") = py::tuple(columns(false));
   module.attr("FEATURES") = features();
   module.attr("NAME_KEYS") = kNameKeys;
+  module.attr("TOKEN_KINDS") = int{kTokenKinds};
   module.attr("MOST_LEAD_WORDS") = kMostLeadWords;
   module.attr("MOST_RECORD_BYTES") = kMostRecordBytes;
   module.attr("MOST_NESTING") = kMostNesting;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "structure.h"
+#include "windows.h"
 
 namespace qagn {
 namespace {
@@ -47,11 +48,6 @@ void append_contexts(const Passage& passage, const std::vector<Mention>& nodes, 
     out.support_context.back() =
         topic.kind < 0 ? topic.person : passage.vocabulary[passage.supports[support][topic.kind]].hash;
   }
-}
-
-void append_characters(const Tokens& tokens, Span span, Columns::Indices& column) {
-  column.push_back(span.size() ? tokens[span.begin].start : 0);
-  column.push_back(span.size() ? tokens[span.end - 1].end : 0);
 }
 
 void append_supports(const Passage& passage, const std::vector<Link>& links, const Routes& routes, Columns& out) {
@@ -149,6 +145,11 @@ uint64_t fingerprint(const Passage& passage, const Phrases& names) {
 
 }  // namespace
 
+void append_characters(const Tokens& tokens, Span span, Columns::Indices& column) {
+  column.push_back(span.size() ? tokens[span.begin].start : 0);
+  column.push_back(span.size() ? tokens[span.end - 1].end : 0);
+}
+
 void append_hashes(const Word& word, Columns::Hashes& column) {
   column.push_back(word.hash);
   for (const uint64_t subword : word.spelling.subwords()) column.push_back(subword);
@@ -174,7 +175,7 @@ Parts Parts::reading(const std::set<std::string>& columns, bool coreference) {
     without.for_each_column([&](const char* name, auto&, int) { lacking.erase(name); });
     return std::any_of(lacking.begin(), lacking.end(), [&](const std::string& name) { return columns.count(name); });
   };
-  return {.coreference = coreference, .structure = needs(&Parts::structure)};
+  return {.coreference = coreference, .structure = needs(&Parts::structure), .windows = needs(&Parts::windows)};
 }
 
 void append_graph(const Record& record, Columns& out) {
@@ -200,6 +201,7 @@ void append_graph(const Record& record, Columns& out) {
     append_lead(passage, routes.home, out);
     append_features(passage, names, mentions.nodes, links, routes, out);
   }
+  if (out.parts.windows) append_windows(passage, names, mentions.nodes, routes.home, out);
 
   out.support_offsets.push_back(out.support_parent.size());
   out.link_offsets.push_back(out.link_source.size());
@@ -210,6 +212,10 @@ void append_graph(const Record& record, Columns& out) {
   out.query_offsets.push_back(out.query_hashes.size() / kWordHashes);
   out.word_offsets.push_back(out.word_hashes.size() / kWordHashes);
   out.lead_offsets.push_back(out.lead_hashes.size() / kWordHashes);
+  out.relation_offsets.push_back(out.relation_hashes.size() / kWordHashes);
+  out.window_offsets.push_back(out.window_support.size());
+  out.token_offsets.push_back(out.token_kind.size());
+  out.path_offsets.push_back(out.path_entity.size());
 }
 
 }  // namespace qagn

@@ -9,6 +9,9 @@ namespace qagn {
 // Makes out.parts. Throws LimitError, and then leaves `out` as it was.
 void append_graph(const Record& record, Columns& out);
 
+// Appends the start and end of the span in code points, which are 0 for an empty one.
+void append_characters(const Tokens& tokens, Span span, Columns::Indices& column);
+
 // Appends one row of kWordHashes.
 void append_hashes(const Word& word, Columns::Hashes& column);
 

@@ -12,18 +12,42 @@
 #include <string>
 #include <vector>
 
+#include "hops.h"
 #include "spelling.h"
 #include "structure_features.h"
 
 namespace qagn {
 
 constexpr int kContextWords = 6, kNameKeys = 4, kWordHashes = 1 + kSubwords;
-constexpr int kMostQueryWords = 32, kMostNameWords = 12, kMostLeadWords = 24;
+constexpr int kMostQueryWords = 32, kMostNameWords = 12, kMostLeadWords = 24, kMostPathWindows = 4;
+
+// The values of token_kind.
+enum TokenKind : uint8_t {
+  kTargetOnSourcesPage,  // one of these three opens a window's left side
+  kTargetOnItsOwnPage,
+  kTargetElsewhere,
+  kTargetsKind,  // opens its right side, with the noun for the target's kind if the text gives one
+  kSource,
+  kOtherName,
+  kGap,
+  kContentWord,
+  kCapitalisedWord,
+  kFunctionWord,
+  kYear,
+  kNumber,
+  kComma,
+  kColon,
+  kOpeningBracket,
+  kClosingBracket,
+  kOtherMark,
+  kTokenKinds,
+};
 
 // The work that the builder may leave out.
 struct Parts {
   bool coreference = true;
   bool structure = true;  // the structure features, the words around mentions and links, and the lead
+  bool windows = true;    // what the window reader reads
 
   // Those that a model needs, if it reads these columns.
   static Parts reading(const std::set<std::string>& columns, bool coreference);
@@ -37,7 +61,8 @@ struct Columns {
 
   Parts parts;
   Offsets support_offsets{0}, link_offsets{0}, name_offsets{0}, node_offsets{0}, cell_offsets{0}, chain_offsets{0},
-      query_offsets{0}, word_offsets{0}, lead_offsets{0};
+      query_offsets{0}, word_offsets{0}, lead_offsets{0}, window_offsets{0}, token_offsets{0}, path_offsets{0},
+      relation_offsets{0};
   Indices record_subject, record_home, record_relation_length;
   Hashes record_fingerprint, record_question;
   Indices support_parent, support_anchor, support_topic;
@@ -53,6 +78,9 @@ struct Columns {
   Hashes node_context;
   Indices cell_document, cell_entity, chain_size;
   Hashes query_hashes, word_hashes, lead_hashes;
+  Hashes record_readings, relation_hashes, token_hashes;
+  Indices window_support, window_source, window_target, window_lengths, path_windows, path_entity;
+  Bytes window_last, token_kind;
 
   int64_t size() const { return static_cast<int64_t>(record_subject.size()); }
 
@@ -105,6 +133,23 @@ struct Columns {
       QAGN_COLUMN(node_context, kContextWords);
       QAGN_COLUMN(lead_offsets, 0);
       QAGN_COLUMN(lead_hashes, kWordHashes);
+    }
+    if (parts.windows) {
+      QAGN_COLUMN(record_readings, 2 * kReadings);
+      QAGN_COLUMN(relation_offsets, 0);
+      QAGN_COLUMN(relation_hashes, kWordHashes);
+      QAGN_COLUMN(window_offsets, 0);
+      QAGN_COLUMN(window_support, 0);
+      QAGN_COLUMN(window_source, 2);
+      QAGN_COLUMN(window_target, 2);
+      QAGN_COLUMN(window_lengths, 2);
+      QAGN_COLUMN(window_last, 0);
+      QAGN_COLUMN(token_offsets, 0);
+      QAGN_COLUMN(token_hashes, kWordHashes);
+      QAGN_COLUMN(token_kind, 0);
+      QAGN_COLUMN(path_offsets, 0);
+      QAGN_COLUMN(path_windows, kMostPathWindows);
+      QAGN_COLUMN(path_entity, 0);
     }
 #undef QAGN_COLUMN
   }

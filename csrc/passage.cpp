@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "lines.h"
 #include "query.h"
 
 namespace qagn {
@@ -29,9 +30,13 @@ Passage::Passage(const Record& record) : vocabulary(expected_words(record)) {
   Query query = english ? Query{vocabulary.split(record.query), {}} : split_query(record.query, vocabulary);
 
   supports.reserve(record.supports.size());
-  for (const std::string_view support : record.supports) {
-    supports.push_back(vocabulary.split(support));
-    topics.push_back(find_topic(supports.back(), vocabulary));
+  for (const std::string_view support : record.supports) supports.push_back(vocabulary.split(support));
+  if (record.titles.size() == supports.size())
+    for (const std::string_view title : record.titles) titles.push_back(vocabulary.split(title));
+  for (int32_t support = 0; support < count(supports); ++support) {
+    mark_lines(record.supports[support], supports[support]);
+    mend_broken_words(record.supports[support], vocabulary, supports[support]);
+    topics.push_back(find_topic(supports[support], vocabulary));
   }
 
   std::vector<int32_t> last_support(vocabulary.stem_count(), -1);
@@ -44,7 +49,7 @@ Passage::Passage(const Record& record) : vocabulary(expected_words(record)) {
   }
   for (float& holders : rarity) holders = 4 / (3 + std::max(holders, 1.0f));
 
-  if (english) query = split_question(query.relation, *this);
+  if (english) query = split_question(question = query.relation, *this);
   relation = std::move(query.relation);
   names.push_back(std::move(query.subject));
 }

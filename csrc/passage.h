@@ -20,7 +20,8 @@ struct Record {
   std::string_view query;
   bool is_question = false;  // `query` came from the "question" field, so it may be English
   std::vector<std::string_view> candidates, supports;
-  std::optional<Chains> chains = {};  // replace the built-in rules
+  std::optional<Chains> chains = {};          // replace the built-in rules
+  std::vector<std::string_view> titles = {};  // none, or one for each support
 };
 
 constexpr int32_t kMostCandidates = 100'000, kMostSupports = 100'000, kMostMentions = 500'000;
@@ -35,13 +36,15 @@ struct Passage {
   Passage(const Passage&) = delete;  // topics point into the supports
 
   const Tokens& subject() const { return names.back(); }
+  bool english() const { return !question.empty(); }
   // 0 for a function word, and otherwise higher the fewer supports hold the token's stem.
   float weight(const Token& token) const { return token.is_content() ? rarity[token.stem] : 0; }
 
   Vocabulary vocabulary;
   std::vector<Tokens> names;  // the candidates, then the subject
   Tokens relation;
-  std::vector<Tokens> supports;
+  Tokens question;  // the whole query, if it is in English
+  std::vector<Tokens> supports, titles;
   std::vector<Topic> topics;
   std::vector<float> rarity;  // by stem
 };

@@ -7,7 +7,6 @@ namespace qagn {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n\v\f", kNoBreakSpace = "\xC2\xA0";
-constexpr int32_t kMostQuestionTokens = 128;
 
 std::string_view first_word(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));

@@ -7,6 +7,8 @@
 
 namespace qagn {
 
+constexpr int32_t kMostQuestionTokens = 128;  // that are searched for its subject
+
 struct Query {
   Tokens relation, subject;
 };

@@ -23,6 +23,7 @@ struct Token {
   uint32_t classes;
   int32_t sentence;
   bool capital, bracketed;
+  bool opens_line = false;  // set only in a Passage
 
   bool is(uint32_t any_class) const { return classes & any_class; }
   bool is_content() const { return !is(kPunctuation | kFunction); }

@@ -9,6 +9,7 @@ COLUMNS: tuple[str, ...]  # all that the builder can make
 GRAPH_COLUMNS: tuple[str, ...]  # those that it always makes
 FEATURES: dict[str, dict[str, str]]  # for each column of features: their names, in order, and their meanings
 NAME_KEYS: int
+TOKEN_KINDS: int
 MOST_LEAD_WORDS: int
 MOST_RECORD_BYTES: int
 MOST_NESTING: int
@@ -22,12 +23,12 @@ class Parts:
     def __init__(self, columns: set[str], coreference: bool, /) -> None: ...
 
 def build(
-    records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...], _Chains | None]],
+    records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...], _Chains | None, tuple[str, ...]]],
     row_budget: int,
     parts: Parts,
     /,
 ) -> tuple[dict[str, _Array], int, list[tuple[int, str]]]:
-    """Build (query, is_question, candidates, supports, chains) records, until nodes and names fill the budget.
+    """Build (query, is_question, candidates, supports, chains, titles) records, until nodes and names fill the budget.
 
     Returns the columns, how many records were taken, and the index and cause of each that is past a limit.
     """

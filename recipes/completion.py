@@ -1,31 +1,22 @@
-"""Trains the bundled `completion` model, and prints the figures of docs/corpus.md.
+"""Prints the figures of docs/corpus.md.
 
-usage: python -m recipes.completion DATA train MODEL_DIR WORK_DIR
-       python -m recipes.completion DATA facts [graph]
+usage: python -m recipes.completion DATA INDEX [graph]
+
+INDEX is `qagn index` of the data's Wikipedia corpus.
 """
 
 import random
-import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import torch
-
 from qagn import Predictor, _core
-from qagn.cli.terminal import Terminal
-from qagn.corpus.construct import Construction, completion_questions
 from qagn.corpus.facts import Fact, read_facts
 from qagn.corpus.gather import KnownObjects
-from qagn.corpus.index import Corpus, save_index
+from qagn.corpus.index import Corpus
 from qagn.corpus.titles import Pages
 from qagn.evaluation.intervals import wilson_interval
-from qagn.records.progress import Progress
-from qagn.records.writer import write_records
-from qagn.systems.saving import CONFIG, WEIGHTS
-from qagn.training.presets import configure
-from qagn.training.run import train
 from recipes.default import is_held_out
 
 COVERAGES = (0.1, 0.25, 0.5, 0.75, 1)
@@ -44,25 +35,7 @@ def known_facts(facts: list[Fact]) -> list[Fact]:
     return [fact for fact in facts if not is_held_out(fact.subject) and not is_held_out(fact.object)]
 
 
-def train_model(data: Path, model: Path, work: Path) -> None:
-    """The last 2,000 questions choose the epoch."""
-    for folder in (model, work):
-        folder.mkdir(parents=True, exist_ok=True)
-    facts = known_facts(read_facts(data / "wikipedia/facts.tsv.gz"))
-    questions = list(
-        completion_questions(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, Construction(per_answer=len(facts)))
-    )
-    write_records(questions[:-2000], work / "train.jsonl")
-    write_records(questions[-2000:], work / "valid.jsonl")
-    config = configure("default", ["epochs=3", "calibrate=false"])
-    with Terminal("steps") as progress:
-        files = [work / "train.jsonl"], [work / "valid.jsonl"], work / "model"
-        train(*files, *config, facts=facts, device=torch.device("cpu"), progress=progress)
-    for name in (CONFIG, WEIGHTS):
-        shutil.copyfile(work / "model" / name, model / name)
-
-
-def complete_facts(data: Path, *, graph_alone: bool) -> None:
+def complete_facts(data: Path, index: Path, *, graph_alone: bool) -> None:
     """One query for each held-out title and relation. A query that gets an error row is wrong, and least sure.
 
     The baselines are the first known object in the subject's text or else the commonest, and the commonest alone.
@@ -79,7 +52,6 @@ def complete_facts(data: Path, *, graph_alone: bool) -> None:
     asked = random.Random(0).sample(list(true), len(true))
     with tempfile.TemporaryDirectory() as folder:
         write_facts(known, Path(folder, "facts.tsv"))
-        save_index(data / "wikipedia/corpus.jsonl.gz", index := Path(folder, "index"), print, Progress())
         predictor, pages = Predictor.load(corpus=index, facts=Path(folder, "facts.tsv")), Pages(Corpus(index))
     if graph_alone:  # the pipeline then sends no record to the extractor
         predictor.system.model.needs_candidates = False
@@ -103,7 +75,4 @@ def complete_facts(data: Path, *, graph_alone: bool) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[2] == "train":
-        train_model(Path(sys.argv[1]), *map(Path, sys.argv[3:]))
-    else:
-        complete_facts(Path(sys.argv[1]), graph_alone=sys.argv[3:] == ["graph"])
+    complete_facts(Path(sys.argv[1]), Path(sys.argv[2]), graph_alone=sys.argv[3:] == ["graph"])

@@ -5,35 +5,40 @@ usage: python -m recipes.default DATA MODEL_DIR [WORK_DIR]
 Finished steps in WORK_DIR are reused. The word table in MODEL_DIR is kept; delete it to distil it again.
 """
 
+import functools
 import random
 import shutil
 import sys
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import torch
+import msgspec
 
 from qagn import _core
 from qagn.cli.terminal import Terminal
-from qagn.corpus.construct import Construction, construct, cut
+from qagn.corpus.construct import Construction, completion_questions, construct, cut
 from qagn.corpus.documents import read_passages
 from qagn.corpus.facts import Fact, read_facts
-from qagn.corpus.index import Corpus
+from qagn.corpus.index import Corpus, save_index
 from qagn.corpus.indexing import plain_title
 from qagn.corpus.titles import Pages
+from qagn.layers.devices import CPU
 from qagn.records.masking import mask
+from qagn.records.progress import Progress
 from qagn.records.reader import read_objects, read_records
 from qagn.records.record import Record
 from qagn.records.writer import write_records
-from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, write_tensors
+from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, read_manifest, write_tensors
 from qagn.training.presets import configure
 from qagn.training.run import train
+from recipes.reading import real
+from recipes.reading.invented import Inventor, Question
 from recipes.reworded import restore
 
-Question = dict[str, Any]
 WORD_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 LIKE_WIKIHOP = Construction(per_answer=30, per_relation=7000, hidden=0.4, thinning=True, rounds=3)
@@ -44,9 +49,14 @@ STATED = Construction(
 # And these keep it from taking whatever that support mentions, when there are few supports.
 NEARBY = Construction(direct=0, hidden=0.4, supports=(2, 7), per_answer=30, per_relation=4000, rounds=2)
 
-READING = "epochs=1 calibrate=false"
+INVENTED = 200_000
+
+GRAPH = "window_width=0 epochs=1 calibrate=false"
 RECALL = "epochs=13 patience=0 only=recall learning_rate=0.01 weight_decay=1 vector_dropout=0.5"
 ADAPTING = "epochs=4 patience=0 batch_size=32 real_repeats=1 learning_rate=0.001 vector_dropout=0.2 dropout=0.1"
+READER = "window_width=64 only=reader epochs=2 batch_size=128 learning_rate=0.006 vector_dropout=0.1"
+READER_AGAIN = "only=reader epochs=1 batch_size=128 learning_rate=0.004 vector_dropout=0.05"
+ARBITER = "only=arbiter epochs=2 batch_size=128 real_repeats=8 learning_rate=0.004 dropout=0 vector_dropout=0"
 
 
 def questions_in(path: Path) -> list[Question]:
@@ -61,16 +71,11 @@ def is_held_out(title: str) -> bool:
     return zlib.crc32(title.encode()) % 10 == 0
 
 
-def usable_facts(data: Path, relations: Counter[str]) -> list[Fact]:
-    """Those with WikiHop's relations, less the held-out titles' and any about a question that is reported on."""
+def usable_facts(data: Path) -> list[Fact]:
+    """All but the held-out titles', and any about a question that is reported on."""
     reported = {_core.name_hash(q["query"].partition(" ")[2]) for q in questions_in(data / "wikihop/valid.jsonl")}
-    return [
-        fact
-        for fact in read_facts(data / "wikipedia/facts.tsv.gz")
-        if relations[fact.relation] >= 3
-        and not is_held_out(fact.subject)
-        and _core.name_hash(plain_title(fact.subject)[0]) not in reported
-    ]
+    is_usable = functools.cache(lambda s: not is_held_out(s) and _core.name_hash(plain_title(s)[0]) not in reported)
+    return [fact for fact in read_facts(data / "wikipedia/facts.tsv.gz") if is_usable(fact.subject)]
 
 
 def real_questions(data: Path) -> list[Question]:
@@ -122,53 +127,134 @@ def masked(path: Path) -> Iterator[Question]:
     return (mask(record, generator) | {"constructed": True} for record in records_in(path))
 
 
+def unsupported(questions: Iterable[Question]) -> Iterator[Question]:
+    """With no supports and an invented subject, any candidate is as likely as another."""
+    generator = random.Random(0)
+    for question in questions:
+        yield question | {"supports": [], "answer": generator.choice(question["candidates"]), "stated": False}
+
+
+class Recipe:
+    """Each step writes a file or a training folder in `work`, unless it is there already."""
+
+    def __init__(self, data: Path, words: Path, work: Path) -> None:
+        self.data, self.words, self.work = data, words, work
+        self.without_supports = data / "wikihop/train-no-supports.jsonl"
+        self.relations = Counter(record.query.split()[0] for record in records_in(self.without_supports))
+        self.all_facts = usable_facts(data)
+        self.facts = [fact for fact in self.all_facts if self.relations[fact.relation] >= 3]
+        self.real = self.made("real", lambda: real_questions(data)[100:])
+        self.held_out = self.made("held-out", lambda: real_questions(data)[:100])
+
+    @functools.cached_property
+    def corpus(self) -> Corpus:
+        if not (index := self.work / "wikipedia.index").exists():
+            save_index(self.data / "wikipedia/corpus.jsonl.gz", index, print, Progress())
+        return Corpus(index)
+
+    @functools.cached_property
+    def leads(self) -> dict[str, str]:
+        """Of the subjects of facts."""
+        subjects = {fact.subject for fact in self.all_facts}
+        rows = (row for row, _ in read_objects(self.data / "wikipedia/corpus.jsonl.gz"))
+        return {row["title"]: row["text"] for row in rows if row["title"] in subjects}
+
+    def made(self, name: str, questions: Callable[[], Iterable[Question]]) -> Path:
+        if not (path := self.work / f"{name}.jsonl").exists():
+            print(f"{name}: {write_records(questions(), path):,} questions", file=sys.stderr)
+        return path
+
+    def constructed(self, shape: Construction, most: int | None = None) -> Iterator[Question]:
+        return islice(construct(self.corpus, self.facts, shape, records_in(self.without_supports)), most)
+
+    def invented(self, count: int, seed: int) -> Iterator[Question]:
+        return islice(Inventor(self.all_facts, *real.common_words(self.leads), seed).questions(), count)
+
+    def stage(self, name: str, inputs: list[Path], valid: list[Path], settings: str, **options: Any) -> Path:
+        if not (self.work / name / CONFIG).exists():
+            with Terminal("steps") as progress:
+                config = configure(None, settings.split(), options.get("init"))
+                config[0].words = self.words
+                train(inputs, valid, self.work / name, *config, device=CPU, progress=progress, **options)
+        return self.work / name
+
+    def graph(self) -> Path:
+        """Pos-QAGN and the answer statistics, for WikiHop."""
+        if (self.work / "adapted" / CONFIG).exists():
+            return self.work / "adapted"
+        constructed = self.made("constructed", lambda: self.constructed(LIKE_WIKIHOP))
+        stated = self.made("stated", lambda: self.constructed(STATED))
+        nearby = self.made("nearby", lambda: self.constructed(NEARBY))
+        smallest = self.made("smallest", lambda: [*with_few_supports(stated)[:100], *with_few_supports(nearby)[:100]])
+        leads = self.made("leads", lambda: lead_questions(self.corpus, self.facts, self.relations))
+        constructed_masked = self.made("constructed-masked", lambda: masked(constructed))
+        real_masked = self.made("real-masked", lambda: masked(self.real))
+
+        inputs, valid = [constructed, stated, nearby, leads, constructed_masked, self.without_supports], [self.held_out]
+        trained = self.stage("graph", inputs, valid, GRAPH, facts=self.facts)
+        trained = self.stage("recall", [self.without_supports], valid, RECALL, init=trained)
+        return self.stage("adapted", [self.real, real_masked, smallest], valid, ADAPTING, init=trained)
+
+    def statements(self) -> tuple[list[Path], list[Path]]:
+        """Records that say what is stated, real and then invented, to train on and to hold out."""
+
+        @functools.cache
+        def on_real_text() -> list[Question]:
+            others = (read(self.data) for read in (real.from_sentences, real.from_documents, real.from_chains))
+            questions = [*real.from_leads(self.leads, self.all_facts), *chain.from_iterable(others)]
+            return random.Random(0).sample(questions, len(questions))
+
+        inputs = [
+            self.made("statements", lambda: on_real_text()[1500:]),
+            self.made("invented", lambda: self.invented(INVENTED, seed=0)),
+        ]
+        valid = [
+            self.made("statements-valid", lambda: on_real_text()[:1500]),
+            self.made("invented-valid", lambda: self.invented(1500, seed=1)),
+        ]
+        return inputs, valid
+
+    def mixture(self) -> tuple[list[Path], list[Path]]:
+        """Every kind of record that the model is for, to train on and to hold out."""
+        known = [fact for fact in self.all_facts if not is_held_out(fact.object)]
+        uncapped = Construction(per_answer=len(known))
+        kinds: dict[str, Callable[[], Iterable[Question]]] = {
+            "completion": lambda: completion_questions(self.corpus, known, uncapped),
+            "like-wikihop": lambda: self.constructed(LIKE_WIKIHOP, 4000),
+            "stated-few": lambda: self.constructed(STATED, 5000),
+            "invented-more": lambda: self.invented(16_000, seed=2),
+            "unsupported": lambda: unsupported(self.invented(1200, seed=3)),
+        }
+        inputs, valid = [self.real], [self.held_out]
+        for name, make in kinds.items():
+            questions = functools.cache(lambda make=make: list(make()))  # type: ignore[misc]
+            inputs.append(self.made(name, lambda: questions()[200:]))  # noqa: B023 (called at once, as is the next)
+            valid.append(self.made(f"{name}-valid", lambda: questions()[:200]))  # noqa: B023
+        return [*inputs, self.made("no-supports", lambda: questions_in(self.without_supports)[:500])], valid
+
+    def whole(self) -> Path:
+        """The reader, the arbiter, and the reader again on new pages. Each learns while the rest stays as it is."""
+        (on_real_text, invented), valid = self.statements()
+        trained = self.stage("reader", [on_real_text, invented], valid, READER, init=self.graph())
+        trained = self.stage("arbiter", *self.mixture(), ARBITER, init=trained, facts=self.all_facts)
+        fresh = self.made("invented-fresh", lambda: self.invented(3 * INVENTED // 2, seed=4))
+        return self.stage("reader-again", [on_real_text, fresh, on_real_text], valid, READER_AGAIN, init=trained)
+
+
 def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
     work.mkdir(parents=True, exist_ok=True)
     model.mkdir(parents=True, exist_ok=True)
-    corpus_path, without_supports = data / "wikipedia/corpus.jsonl.gz", data / "wikihop/train-no-supports.jsonl"
     if not (model / WORDS).exists():
         from qagn.encoders.distil import distil
 
-        texts = (f"{passage.title} {passage.text}" for passage in read_passages(corpus_path, print))
-        write_tensors(distil(texts, encoder=WORD_ENCODER), model / WORDS)
-
-    def made(name: str, questions: Callable[[], Iterable[Question]]) -> Path:
-        if not (work / name).exists():
-            print(f"{name}: {write_records(questions(), work / name):,} questions", file=sys.stderr)
-        return work / name
-
-    relations = Counter(record.query.split()[0] for record in records_in(without_supports))
-    facts, corpus = usable_facts(data, relations), Corpus(corpus_path)
-    constructed = made(
-        "constructed.jsonl", lambda: construct(corpus, facts, LIKE_WIKIHOP, records_in(without_supports))
-    )
-    stated = made("stated.jsonl", lambda: construct(corpus, facts, STATED, records_in(without_supports)))
-    nearby = made("nearby.jsonl", lambda: construct(corpus, facts, NEARBY, records_in(without_supports)))
-    smallest = made("smallest.jsonl", lambda: [*with_few_supports(stated)[:100], *with_few_supports(nearby)[:100]])
-    leads = made("leads.jsonl", lambda: lead_questions(corpus, facts, relations))
-    constructed_masked = made("constructed-masked.jsonl", lambda: masked(constructed))
-    real = made("real.jsonl", lambda: real_questions(data)[100:])
-    real_masked = made("real-masked.jsonl", lambda: masked(real))
-    held_out = made("held-out.jsonl", lambda: real_questions(data)[:100])
-
-    def stage(name: str, inputs: list[Path], init: Path | None, settings: str) -> Path:
-        if not (work / name / CONFIG).exists():
-            with Terminal("steps") as progress:
-                config = configure("default", settings.split(), init)
-                config[0].words = model / WORDS
-                options: dict[str, Any] = {"init": init} if init else {"facts": facts}
-                train(
-                    inputs, [held_out], work / name, *config, device=torch.device("cpu"), progress=progress, **options
-                )
-        return work / name
-
-    trained = stage(
-        "reading", [constructed, stated, nearby, leads, constructed_masked, without_supports], None, READING
-    )
-    trained = stage("recall", [without_supports], trained, RECALL)
-    trained = stage("adapted", [real, real_masked, smallest], trained, ADAPTING)
-    for name in (CONFIG, WEIGHTS):
-        shutil.copyfile(trained / name, model / name)
+        passages = read_passages(data / "wikipedia/corpus.jsonl.gz", print)
+        write_tensors(distil((f"{p.title} {p.text}" for p in passages), encoder=WORD_ENCODER), model / WORDS)
+    trained = Recipe(data, model / WORDS, work).whole()
+    shutil.copyfile(trained / WEIGHTS, model / WEIGHTS)
+    # The last stages had little dropout, as most of the model was fixed. Whoever starts from it will want some.
+    manifest = read_manifest(trained)
+    manifest.architecture |= {"dropout": 0.1, "vector_dropout": 0.2}
+    (model / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Prints the figures of docs/model-card.md.
 
-usage: python -m recipes.measure DATA [MODEL...]
+usage: python -m recipes.measure DATA INDEX [MODEL...]
+
+INDEX is `qagn index` of the data's Wikipedia corpus.
 """
 
 import dataclasses
@@ -20,7 +22,10 @@ from qagn.evaluation.intervals import mcnemar
 from qagn.evaluation.metrics import summarise
 from qagn.evaluation.outcomes import Outcome, Pairing
 from qagn.records.writer import write_records
-from recipes.default import STATED, Question, is_held_out, masked, questions_in, records_in
+from recipes.completion import share
+from recipes.default import STATED, is_held_out, masked, questions_in, records_in
+from recipes.reading.checks import checks
+from recipes.reading.invented import Question
 
 EVERY_CANDIDATE = 1000
 
@@ -76,31 +81,51 @@ def show_faithfulness(predictor: Predictor, questions: list[Question]) -> None:
         print(f"fall without {label}: {fmean(values):.3f} ± {margin:.3f}, n = {len(values)}")
 
 
-def held_out_questions(data: Path, shape: Construction) -> list[Question]:
+def held_out_questions(data: Path, corpus: Corpus, shape: Construction) -> list[Question]:
     like = list(records_in(data / "wikihop/train-no-supports.jsonl"))
     relations = {record.query.split()[0] for record in like}
     facts = [
         f for f in read_facts(data / "wikipedia/facts.tsv.gz") if is_held_out(f.subject) and f.relation in relations
     ]
-    return list(construct(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, shape, like))
+    return list(construct(corpus, facts, shape, like))
 
 
-def main(data: Path, models: list[str]) -> None:
-    path = data / "wikihop/valid.jsonl"
+def show_reading(model: str, predictor: Predictor) -> None:
+    """On the invented pages, where a silent question is right if its answer isn't called stated."""
+    for part in ("tuning", "final"):
+        sure: list[bool] = []
+        for kind, questions in checks(part).items():
+            rows = list(zip(predictor.predict(questions), (question["answer"] for question in questions), strict=True))
+            hits = [row.basis != "stated" if answer is None else row.answer == answer for row, answer in rows]
+            sure += [row.answer == answer for row, answer in rows if (row.probability or 0) >= 0.9]
+            print(f"{model}, invented pages, {part}, {kind}: {share(hits)}, n = {len(hits)}")
+        print(f"{model}, invented pages, {part}, at 0.9 or more: {share(sure)}, n = {len(sure)}", flush=True)
+
+
+def show_blind(model: str, predictor: Predictor, questions: list[Question]) -> None:
+    blind = [q | {"query": f"{q['query'].split()[0]} Zorvath Quill", "supports": []} for q in questions]
+    sure = [(row.probability or 0) >= 0.9 for row in predictor.predict(blind)]
+    print(f"{model}, no supports and an invented subject, at 0.9 or more: {share(sure)}, n = {len(sure)}", flush=True)
+
+
+def main(data: Path, index: Path, models: list[str]) -> None:
+    corpus, path = Corpus(index), data / "wikihop/valid.jsonl"
     valid = questions_in(path)
     published = show("HDEGraph", [outcome for _, _, outcome in Pairing(data / "wikihop/valid-hdegraph.json", path)])
     for model in models:
         predictor = Predictor.load(model)
         full = show(model, outcomes_of(predictor, valid), published)
         show(f"{model}, no documents", outcomes_of(predictor, [question | {"supports": []} for question in valid]))
+        show_reading(model, predictor)
         if predictor.system.model.needs_text:
             continue
         show(f"{model}, masked", outcomes_of(predictor, list(masked(path))))
+        show_blind(model, predictor, valid)
         show_faithfulness(predictor, valid)
-        constructed = held_out_questions(data, Construction(per_answer=5, per_relation=700, thinning=True))
+        constructed = held_out_questions(data, corpus, Construction(per_answer=5, per_relation=700, thinning=True))
         held_out = show(f"{model}, constructed on held-out titles", outcomes_of(predictor, constructed))
         for supports in (STATED.supports, Construction().supports):
-            stated = held_out_questions(data, dataclasses.replace(STATED, per_relation=150, supports=supports))
+            stated = held_out_questions(data, corpus, dataclasses.replace(STATED, per_relation=150, supports=supports))
             show(f"{model}, stated facts, with at most {supports[1]} supports", outcomes_of(predictor, stated))
         for questions, with_chains in ((valid, full), (constructed, held_out)):
             unchained = [question | {"coreference": [None] * len(question["supports"])} for question in questions]
@@ -108,4 +133,4 @@ def main(data: Path, models: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["default", "accurate"])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or ["default", "accurate"])

@@ -102,6 +102,7 @@ struct Host::Model {
     if (manifest.at("needs_text"))
       throw std::runtime_error("this host serves only static-vector models; answer with qagn-predict");
     parts.coreference = manifest.at("architecture").at("coreference");
+    parts.windows = false;
     if (!manifest.contains("columns")) return;  // format 1 doesn't name them
     std::set<std::string> read = manifest["columns"];
     parts = Parts::reading(read, parts.coreference);

@@ -1,7 +1,5 @@
 #include "question.h"
 
-#include "supports.h"
-
 namespace qagn {
 namespace {
 
@@ -32,7 +30,10 @@ Question::Question(const Piece& piece) {
     read_query();
     read_candidates();
     supports_ = read_supports(fields_);
-    record.supports.assign(supports_.begin(), supports_.end());
+    for (const Support& support : supports_) {
+      record.supports.push_back(support.text);
+      record.titles.push_back(support.title);
+    }
     if (!field_of(fields_, "coreference").is_null())
       throw Refusal{"unsupported", "this host doesn't read \"coreference\"; answer with qagn-predict, or remove it"};
     if (record.candidates.empty())

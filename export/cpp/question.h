@@ -7,6 +7,7 @@
 #include "json.h"
 #include "passage.h"
 #include "splitter.h"
+#include "supports.h"
 
 namespace qagn {
 
@@ -29,7 +30,8 @@ class Question {
   void read_candidates();
 
   Json fields_;
-  std::vector<std::string> names_, supports_;
+  std::vector<std::string> names_;
+  std::vector<Support> supports_;
 };
 
 }  // namespace qagn

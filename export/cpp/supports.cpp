@@ -8,7 +8,7 @@
 namespace qagn {
 namespace {
 
-using Texts = std::vector<std::string>;
+using Supports = std::vector<Support>;
 
 constexpr const char* kSupportFields[] = {"supports", "context",  "paragraphs", "contexts",
                                           "ctxs",     "passages", "documents"};
@@ -37,9 +37,10 @@ const Json& text_field(const Json& support, const std::string& place) {
   throw Refusal{"wrong_type", place + " is an object with no \"text\""};
 }
 
-void check_title(const Json& title, const std::string& place) {
-  if (!title.is_null() && !title.is_string() && !is_number(title))
-    throw wrong_type("the title of " + place, title, "a string");
+std::string title_of(const Json& title, const std::string& place) {
+  if (title.is_null()) return {};
+  if (!title.is_string() && !is_number(title)) throw wrong_type("the title of " + place, title, "a string");
+  return as_text(title);
 }
 
 // Sentences are joined by single spaces.
@@ -55,27 +56,28 @@ std::string text_of(const Json& value, const std::string& place) {
   return text;
 }
 
-std::string support_of(const Json& entry, const std::string& place) {
-  if (entry.is_string()) return entry;
+Support support_of(const Json& entry, const std::string& place) {
+  if (entry.is_string()) return {{}, entry};
   if (!entry.is_object() && !(entry.is_array() && entry.size() == 2))
     throw wrong_type(place, entry, "a string, an object with a \"text\", or a [title, sentences] pair");
-  check_title(entry.is_object() ? field_of(entry, "title") : entry[0], place);
-  return text_of(entry.is_object() ? text_field(entry, place) : entry[1], place);
+  return {title_of(entry.is_object() ? field_of(entry, "title") : entry[0], place),
+          text_of(entry.is_object() ? text_field(entry, place) : entry[1], place)};
 }
 
-Texts supports_of(const Json& value, const std::string& place) {
+Supports supports_of(const Json& value, const std::string& place) {
   if (value.is_string()) {
     const std::string& text = value.get_ref<const std::string&>();
     if (stripped(text).empty()) return {};
     if (!is_serialised(text)) {
-      const std::vector<std::string_view> articles = split_articles(text);
-      return {articles.begin(), articles.end()};
+      Supports articles;
+      for (const std::string_view article : split_articles(text)) articles.push_back({{}, std::string(article)});
+      return articles;
     }
     const Parsed parsed = parse_json(text);
     if (parsed.fault) throw Refusal{"wrong_type", place + " is a list saved as text, but not as valid JSON"};
     return supports_of(parsed.value, place);
   }
-  Texts supports;
+  Supports supports;
   const auto next_place = [&] { return place + '[' + std::to_string(supports.size()) + ']'; };
   if (value.is_array()) {
     for (const Json& entry : value) supports.push_back(support_of(entry, next_place()));
@@ -90,19 +92,19 @@ Texts supports_of(const Json& value, const std::string& place) {
     throw Refusal{"wrong_type", place + " has " + counts};
   }
   for (const Json& text : texts) {
-    if (titles.is_array()) check_title(titles[supports.size()], next_place());
-    supports.push_back(text_of(text, next_place()));
+    std::string title = titles.is_array() ? title_of(titles[supports.size()], next_place()) : "";
+    supports.push_back({std::move(title), text_of(text, next_place())});
   }
   return supports;
 }
 
 }  // namespace
 
-Texts read_supports(const Json& fields) {
+Supports read_supports(const Json& fields) {
   for (const char* name : kSupportFields) {
     const Json& value = field_of(fields, name);
     if (value.is_null()) continue;
-    if (Texts supports = supports_of(value, '"' + std::string(name) + '"'); !supports.empty()) return supports;
+    if (Supports supports = supports_of(value, '"' + std::string(name) + '"'); !supports.empty()) return supports;
   }
   return {};
 }

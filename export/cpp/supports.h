@@ -9,8 +9,12 @@
 
 namespace qagn {
 
-// The texts. Titles are checked but not kept, as only evidence shows them. Throws Refusal.
-std::vector<std::string> read_supports(const Json& fields);
+struct Support {
+  std::string title, text;
+};
+
+// Throws Refusal.
+std::vector<Support> read_supports(const Json& fields);
 
 // As Python's str.strip, which knows Unicode's spaces.
 std::string_view stripped(std::string_view text);

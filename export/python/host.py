@@ -3,6 +3,7 @@
 usage: python host.py model.pt graphs.h5 [DEVICE] > answers.jsonl
 """
 
+import itertools
 import json
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ import torch
 
 MODEL_FORMAT, STORE_FORMAT = 2, 1
 BATCH = 128
+BASES = ("guessed", "inferred", "stated")
 
 
 def load(path: str, device: str) -> tuple[Any, dict[str, Any], list[str]]:
@@ -54,18 +56,17 @@ def answer(model_path: str, store_path: str, device: str = "cpu") -> Iterator[di
             batch = read(store, [*columns, "json_offsets", "json_bytes"], start, min(start + BATCH, count))
             texts = batch.pop("json_bytes").tensor_split(batch.pop("json_offsets")[1:-1])
             graphs = {name: values.to(device) for name, values in batch.items()}
-            probabilities = model(graphs, graphs["node_normalisers"]).exp().cpu()
+            judged = (getattr(model, "judge", None) or model.explain)(graphs, graphs["node_normalisers"])
+            probabilities, bases = judged[0].exp().cpu(), iter(judged[3].tolist() if len(judged) > 3 else ())
             candidates = (batch["name_offsets"].diff() - 1).tolist()  # a record's last name is its subject
             for text, scores in zip(texts, probabilities.split(candidates), strict=True):
                 record = json.loads(text.numpy().tobytes(), strict=False)
                 record_id = record.get("id", record.get("_id"))
+                own_bases = list(itertools.islice(bases, len(scores)))  # an export of format 1 gives none
                 if len(scores):
                     best = int(scores.argmax())
-                    yield {
-                        "id": record_id,
-                        "answer": record["candidates"][best],
-                        "probability": float(scores[best]),
-                    }
+                    row = {"id": record_id, "answer": record["candidates"][best], "probability": float(scores[best])}
+                    yield row | {"basis": BASES[own_bases[best]]} if own_bases else row
                 else:
                     yield {"id": record_id, "code": "no_candidates", "error": 'the record has no "candidates"'}
 

@@ -63,11 +63,11 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, *, retrieving: bool = False) -> int:
     from qagn.cli.terminal import Terminal, by_code
     from qagn.prediction.job import Budget, Job
-    from qagn.prediction.predictor import Predictor, usual_model
+    from qagn.prediction.predictor import Predictor
     from qagn.prediction.retriever import require_retriever
     from qagn.systems.system import Options
 
-    options.model = options.model or usual_model(options.facts)
+    options.model = options.model or "default"
     output = None if options.output == "-" else options.output
     terminal = Terminal("records")
     job = Job(inputs=options.inputs, output=output, progress=terminal)

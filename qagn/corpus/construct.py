@@ -124,7 +124,8 @@ def completion_questions(corpus: Corpus, facts: Sequence[Fact], settings: Constr
             asked[relation] += 1
             answered.update((relation, answer) for answer in answers)
             question = {"id": f"constructed_{asked.total()}", "query": record.query, "candidates": candidates}
-            yield question | {"answers": answers, "supports": record.supports, "constructed": True}
+            supports = [{"title": t, "text": text} for t, text in zip(record.titles, record.supports, strict=True)]
+            yield question | {"answers": answers, "supports": supports, "constructed": True}
 
 
 def cut(home: Linked, sentences: int | None) -> Linked:

@@ -18,6 +18,10 @@ from qagn.records.record import Record, Refusal
 NODE_BUDGET = 20_000
 COLUMNS = (*_core.COLUMNS, "node_normalisers")  # all that can be built
 PLAIN_COLUMNS = (*_core.GRAPH_COLUMNS, "node_normalisers")  # those that always are
+WINDOW_COLUMNS = tuple(
+    n for n in COLUMNS if n.startswith(("record_readings", "relation_", "window_", "token_", "path_"))
+)
+STRUCTURE_COLUMNS = tuple(name for name in COLUMNS if name not in WINDOW_COLUMNS)  # with the plain ones
 VECTOR_COLUMNS = ("node_vectors", "query_vectors")
 
 
@@ -44,9 +48,7 @@ def build_batches(
     rest = list(entries)
     while rest:
         places = [(place, entry) for place, entry in enumerate(rest) if isinstance(entry, Record)]
-        inputs = [
-            (record.query, record.is_question, record.names, record.supports, record.chains) for _, record in places
-        ]
+        inputs = [(r.query, r.is_question, r.names, r.supports, r.chains, r.titles) for _, r in places]
         columns, taken, refused = _core.build(inputs, node_budget, _parts(tuple(wanted), coreference))
         for index, cause in refused:
             place, record = places[index]

@@ -92,10 +92,9 @@ class Predictor:
 
         With a `corpus` (a path, a list or a DataFrame), a record needs only its query, and `facts` say which
         candidates its relation takes.
-        Left out, the model is `default`, or `completion` where there are facts. A `plugin` is a Python file that
-        defines the model's system.
+        Left out, the model is `default`. A `plugin` is a Python file that defines the model's system.
         """
-        path = locate(model := model or usual_model(facts))
+        path = locate(model := model or "default")
         model = path.name if path == BUNDLED / path.name and model == path.name else os.path.abspath(path)
         files = (None if file is None else os.path.abspath(file) for file in (facts, plugin))
         if isinstance(corpus, str | os.PathLike):
@@ -162,10 +161,6 @@ class Predictor:
             return list(batch.in_place([records[0].refuse(_OUT_OF_MEMORY)]))
         halves = records[: len(records) // 2], records[len(records) // 2 :]
         return batch.in_place(each for half in halves for each in self.answer(replace(batch, entries=half), options))
-
-
-def usual_model(facts: StrPath | None) -> str:
-    return "default" if facts is None else "completion"
 
 
 def _load_once(loading: _Loading) -> Predictor:

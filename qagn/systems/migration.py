@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
-from qagn.graph.builder import COLUMNS
+from qagn.graph.builder import STRUCTURE_COLUMNS
 
 # Format 1 gave every system the settings of all.
 _SHARED = "encoder vector_width width layers dropout structure vector_dropout"
@@ -26,7 +26,7 @@ def migrate_manifest(fields: dict[str, Any]) -> dict[str, Any]:
     if reranking:
         config = {name.replace("reader", "language_model"): value for name, value in reranking.items()}
         config |= {"system": "rerank", "coreference": old["coreference"]}
-    return fields | {"architecture": config, "columns": [name for name in COLUMNS if name != "record_question"]}
+    return fields | {"architecture": config, "columns": [n for n in STRUCTURE_COLUMNS if n != "record_question"]}
 
 
 def migrate_weights(weights: dict[str, Tensor], format_version: int) -> dict[str, Tensor]:

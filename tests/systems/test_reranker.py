@@ -80,3 +80,10 @@ def test_a_reader_that_cannot_be_fetched_gets_one_message(predict, write, exampl
     assert len(config["architecture"]["revision"]) == 40
     monkeypatch.setenv("HF_HUB_OFFLINE", "1"), monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     assert "can't be fetched from Hugging Face" in predict(write("in.jsonl", examples), "--model", folder, status=2).err
+
+
+def test_a_plain_statement_stands_whatever_the_language_model_says(accurate, predictor):
+    record = {"query": "country Orvale Mill", "supports": ["Orvale Mill is in Peru."], "candidates": ["Chile", "Peru"]}
+    (row,), (expected,) = (model.predict([record], explain=True) for model in (accurate, predictor))
+    assert (row.answer, row.basis, row.evidence) == ("Peru", "stated", expected.evidence)
+    assert row.probability == pytest.approx(expected.probability)

@@ -142,4 +142,4 @@ def test_the_default_model_is_small_and_accurate(data):
     rows = list(qagn.Predictor.load().predict(records))
     assert not any(row.seen_in_training for row in rows)
     assert np.mean([row.answer == record["answer"] for row, record in zip(rows, records, strict=True)]) >= 0.57
-    assert sum(file.stat().st_size for file in (BUNDLED / "default").iterdir()) <= 20e6
+    assert sum(file.stat().st_size for file in (BUNDLED / "default").iterdir()) <= 21e6

@@ -9,14 +9,14 @@ from torch import Tensor
 
 from qagn.errors import RecordError
 from qagn.graph.batch import Batch
-from qagn.graph.builder import COLUMNS, NODE_BUDGET, Encoder, with_graphs
+from qagn.graph.builder import NODE_BUDGET, STRUCTURE_COLUMNS, Encoder, with_graphs
 from qagn.graph.columns import Columns, candidate_offsets
 from qagn.layers.devices import CPU, to_device
 from qagn.layers.fitted import seen_in_training
 from qagn.layers.scripting import inference
 from qagn.records.record import Refusal
 from qagn.records.rows import Answer, Evidence
-from qagn.systems.candidates.evidence import drawing, evidence_spans
+from qagn.systems.candidates.evidence import drawing, evidence_spans, statement_spans
 from qagn.systems.candidates.ranking import NO_SCORE, rank
 from qagn.systems.candidates.scorer import BASES, by_candidate, reached
 from qagn.systems.system import Exportable, Options, Runtime, System
@@ -32,7 +32,7 @@ class Choosing(Exportable):
         coreference: bool = True
 
     needs_text = False
-    columns: Sequence[str] = COLUMNS
+    columns: Sequence[str] = STRUCTURE_COLUMNS
     width = 32  # of a node's state
     device, node_budget = CPU, NODE_BUDGET
 
@@ -57,7 +57,8 @@ class Choosing(Exportable):
         """As Scorer.judge, which an export of format 1 lacks."""
         if hasattr(self.module, "judge"):
             return tuple(self.module.judge(graphs, graphs["node_normalisers"]))
-        return *self.module.explain(graphs, graphs["node_normalisers"]), by_candidate(reached(graphs), graphs)
+        explained = self.module.explain(graphs, graphs["node_normalisers"])
+        return *explained, by_candidate(reached(graphs), graphs), torch.zeros(0)
 
     def probe(self, batch: Batch) -> tuple[Columns, Tensor]:
         (built,) = self.built(batch)
@@ -72,7 +73,7 @@ class Choosing(Exportable):
         columns = batch.columns
         with inference():
             graphs = to_device(columns.arrays, self.device)
-            scores, node_scores, attention, bases = (output.cpu().numpy() for output in self.score(batch, graphs))
+            scores, node_scores, attention, bases, path_odds = (o.cpu().numpy() for o in self.score(batch, graphs))
             seen = seen_in_training(self.module, graphs, self.columns)
         owner = np.repeat(np.arange(len(columns)), columns.sizes("node"))
         of_candidates = owner[columns["node_entity"] < columns.candidate_counts()[owner]]
@@ -90,8 +91,11 @@ class Choosing(Exportable):
                 continue
             answer = Answer(ranking, seen[index], no_subject=homeless[index], no_candidate_mentioned=unmentioned[index])
             answer.basis, answer.silence = BASES[bases[firsts[index] + numbers[0]]], silence[index]
+            answer.no_subject &= answer.basis == "guessed"  # a title may be all that names it
             if options.explain:
-                spans = evidence_spans(columns, index, numbers[0], node_scores)
+                spans = [] if answer.basis == "stated" else evidence_spans(columns, index, numbers[0], node_scores)
+                if not spans and len(path_odds):
+                    spans = statement_spans(columns, index, numbers[0], path_odds)
                 answer.evidence = [Evidence.at(record, *span) for span in spans]
             if options.draw:
                 nodes = slice(*columns["node_offsets"][index : index + 2])

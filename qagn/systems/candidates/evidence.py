@@ -40,6 +40,24 @@ def evidence_spans(graphs: Columns, record: int, candidate: int, node_scores: Ar
     return [found for found in reversed(dict.fromkeys(backwards)) if found[1] < found[2]]
 
 
+def statement_spans(graphs: Columns, record: int, candidate: int, path_odds: Array) -> list[tuple[int, int, int]]:
+    """(support, start, end) of each source and target, on the path that the reader finds likeliest to state it."""
+    paths = np.arange(*graphs["path_offsets"][record : record + 2])
+    paths = paths[graphs["path_entity"][paths] == graphs["name_entity"][graphs["name_offsets"][record] + candidate]]
+    if not len(paths):
+        return []
+    windows = graphs["path_windows"][paths[path_odds[paths].argmax()]]
+    rows = windows[windows >= 0] + graphs["window_offsets"][record]
+    supports, sources, targets = (graphs[f"window_{name}"][rows].tolist() for name in ("support", "source", "target"))
+    spans = [
+        (support, start, end)
+        for support, *ends in zip(supports, sources, targets, strict=True)
+        for start, end in ends
+        if start < end
+    ]
+    return list(dict.fromkeys(spans))
+
+
 def drawing(graph: Columns, attention: Array) -> dict[str, Any]:
     """One record's graph, as the report draws it."""
     drawn = np.sort(np.argsort(-attention, kind="stable")[:_MOST_NODES_DRAWN])

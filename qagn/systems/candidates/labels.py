@@ -15,7 +15,8 @@ from qagn.records.record import Record
 from qagn.systems.system import Refuse
 
 _PAPERS_MOST_NODES = 500
-LABEL_COLUMNS = ("name_correct", "name_won", "record_constructed")
+LABEL_COLUMNS = ("name_correct", "name_won", "record_constructed", "record_stated")
+UNKNOWN, UNSTATED, STATED = range(3)  # the values of record_stated
 
 
 def labelled(batch: Batch, refuse: Refuse, *, paper_filter: bool = False) -> Columns:
@@ -34,7 +35,10 @@ def labelled(batch: Batch, refuse: Refuse, *, paper_filter: bool = False) -> Col
         except RecordError as error:
             refuse(record.refuse(error))
     constructed = np.array([record.constructed for record in batch.records], bool)
-    labels = {name: v.view(np.uint8) for name, v in zip(LABEL_COLUMNS, (correct, won, constructed), strict=True)}
+    marks = [record.fields.get("stated") for record in batch.records]
+    stated = np.array([STATED if mark is True else UNSTATED if mark is False else UNKNOWN for mark in marks], np.uint8)
+    values = correct, won, constructed, stated
+    labels = {name: column.view(np.uint8) for name, column in zip(LABEL_COLUMNS, values, strict=True)}
     return Columns(graphs.arrays | labels).take(np.array(usable, int))
 
 

@@ -60,7 +60,10 @@ class Scorer(Fitted):
     @torch.jit.export
     def judge(
         self, graphs: dict[str, Tensor], normalisers: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """As explain, with what each candidate would rest on as the answer, as an index into BASES."""
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """As explain, with what each candidate would rest on as the answer, as an index into BASES.
+
+        Last come the log-odds that each path states the relation, which only a window reader has.
+        """
         log_probabilities, node_scores, attention = self.explain(graphs, normalisers)
-        return log_probabilities, node_scores, attention, by_candidate(reached(graphs), graphs)
+        return log_probabilities, node_scores, attention, by_candidate(reached(graphs), graphs), attention[:0]

@@ -53,7 +53,8 @@ class CandidateSystem(Choosing, Trainable):
             add_counts(statistics, train.blocks(), facts, constructed=self.counts_constructed and not facts)
         self.module.remember(train)
         self.module.remember(held_out)  # they choose the epoch and the calibration
-        self._any_real = not train.column("record_constructed").all()
+        # Only recall is told which questions are constructed, and so nothing is where it stays as it is.
+        self._any_real = not train.column("record_constructed").all() and self.settings.only in "network.recall"
 
     def loss(self, examples: Columns) -> tuple[Tensor, Tensor]:
         scores, labels = self._log_probabilities(examples), Labels(examples, self.runtime.device)
@@ -61,7 +62,8 @@ class CandidateSystem(Choosing, Trainable):
 
     def finish(self, held_out: "ColumnFile") -> None:
         """Fit the weights of the network's parts. Their sum acts as the temperature."""
-        if not self.settings.calibrate or (mixture := getattr(self.module.network, "mixture", None)) is None:
+        mixture = getattr(self.module, "mixture", getattr(self.module.network, "mixture", None))
+        if not self.settings.calibrate or mixture is None:
             return
         measured = []
         with torch.no_grad():

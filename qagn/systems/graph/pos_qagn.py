@@ -68,11 +68,20 @@ class PosQAGN(nn.Module):
         self.links = nn.Linear(2 * width, width, bias=False) if c.links else None
         self.recall = Recall(width=c.recall_width, dropout=c.vector_dropout, **sizes) if c.recall_width else None
         self.register_buffer("mixture", torch.ones(2))  # the weights of reading and of recall
+        self.state_width = 1 + c.node_width * c.structure  # of with_states' states, less the first
+        if self.recall is not None:
+            self.state_width += self.recall.features.in_features + c.recall_width
 
     def forward(
         self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Returns each name's score, each node's score, and each node's attention."""
+        return self.with_states(graphs, layout, normalisers)[:3]
+
+    def with_states(
+        self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor, list[Tensor], Tensor, Tensor]:
+        """As forward, with the names' vectors, rarities and states, and each record's relation and mean lead word."""
         relations = Relations(graphs, layout.nodes, normalisers)
         name_words, name_rarity = self.words(graphs["word_hashes"])
         names = Names(graphs["name_length"], name_words, name_rarity)
@@ -81,10 +90,13 @@ class PosQAGN(nn.Module):
 
         # (6) h0 = f_x([f_e(x), q]). What an entity's mentions share is computed once for them all.
         x, by_name = names.inputs, layout.names.spread(self.f_x_query(q))
+        states, gist = [names.inputs, names.rarity], torch.zeros_like(relation)
         if self.structure is not None:
             lead = padded(self.words(graphs["lead_hashes"])[0], level(graphs, "lead", "lead_hashes"), self.lead_length)
+            gist = lead[:, :12].mean(1) * 2
             x = self.dropout(self.structure.of_names(graphs, layout, names, lead, q).relu_())
             by_name = by_name + self.f_x_node(x)
+            states.append(x)
         h0 = layout.mentions.spread(by_name)
         if self.f_e is not None:
             vectors = graphs["node_vectors"].float() if self.contextual else layout.mentions.spread(names.inputs)
@@ -107,8 +119,10 @@ class PosQAGN(nn.Module):
             scores = scores + self.structure.direct_scores(graphs)
         scores = scores * layout.names.spread(relations.supports.sizes > 0) * self.mixture[0]
         if self.recall is not None:
-            scores = scores + self.recall(graphs, layout, names, relation) * self.mixture[1]
-        return scores, node_scores, attention
+            recalled, features, state = self.recall(graphs, layout, names, relation)
+            scores = scores + recalled * self.mixture[1]
+            states += [features, state]
+        return scores, node_scores, attention, states, relation * relation.shape[1] ** 0.5, gist
 
     def _encode_query(self, graphs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The BiLSTM's last states, [records, query width], and the unit mean of the relation's words."""
@@ -126,7 +140,14 @@ class PosQAGN(nn.Module):
         return self.dropout(torch.cat([states[0], states[1]], 1)), relation
 
     def _add_positions(self, h: Tensor, graphs: dict[str, Tensor], stage: str) -> Tensor:
-        return h + positional_embedding(graphs["node_position"], self.width) if self.positions == stage else h
+        if self.positions != stage:
+            return h
+        # Positions repeat, and sines are slow.
+        positions = graphs["node_position"]
+        count = int(positions.max()) + 1 if positions.shape[0] else 0
+        if count >= positions.shape[0]:
+            return h + positional_embedding(positions, self.width)
+        return h + positional_embedding(torch.arange(count, device=h.device), self.width).index_select(0, positions)
 
     def _propagate(self, h: Tensor, graphs: dict[str, Tensor], relations: Relations) -> Tensor:
         """(2), with one set of weights for all layers."""

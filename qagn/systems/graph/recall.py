@@ -23,8 +23,10 @@ class Recall(nn.Module):
         self.output = nn.Linear(width, 1, bias=False)
         self.dropout = Dropout(dropout)
 
-    def forward(self, graphs: dict[str, Tensor], layout: Layout, names: Names, relation: Tensor) -> Tensor:
-        """relation: [records, vector width], of unit length. Returns a score for each name."""
+    def forward(
+        self, graphs: dict[str, Tensor], layout: Layout, names: Names, relation: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """relation: [records, vector width], of unit length. Returns each name's score, features and last state."""
         counts = self.statistics(graphs["name_keys"], graphs.get("name_own_counts"))
         # Rare candidates come from supports near the subject, so their centre says where or what it is.
         rare = names.rarity.pow(4) * layout.offered
@@ -43,4 +45,4 @@ class Recall(nn.Module):
             h = h + layout.names.spread(constructed).unsqueeze(1) * self.constructed
         h = h.relu()
         h = h + (self.hidden(h) + layout.names.spread(self.rivals(layout.candidate_mean(h)))).relu()
-        return self.output(h)[:, 0]
+        return self.output(h)[:, 0], features, h

@@ -7,6 +7,7 @@ from tokenizers import Tokenizer
 from qagn.records.record import Record
 
 _MOST_NAME_TOKENS, _MOST_QUERY_TOKENS, _MOST_PROMPT_TOKENS = 24, 96, 512
+_OPENING = 40  # characters, within which a text names its own title
 
 
 class Prompter:
@@ -32,7 +33,7 @@ class Prompter:
         dash = self._ids("-", 9)
         prompt = self._ids("Information:", 9)
         for support in chosen:
-            prompt += dash + self._ids(record.supports[support], self._config.support_tokens)
+            prompt += dash + self._ids(_titled(record, support), self._config.support_tokens)
         prompt += self._ids(_instruction(record), _MOST_QUERY_TOKENS) + self._ids("Choices:", 9)
         prompt += [token for answer in answers for token in dash + answer]
         ended = [token for answer in answers for token in [*answer, self._end]]
@@ -47,6 +48,11 @@ class Prompter:
     def _ids(self, text: str, most: int) -> list[int]:
         ids: list[int] = self._tokenizer.encode(text[: 12 * most], add_special_tokens=False).ids[:most]
         return ids
+
+
+def _titled(record: Record, support: int) -> str:
+    title, text = record.titles[support] if record.titles else "", record.supports[support]
+    return text if title in text[: len(title) + _OPENING] else f"{title}: {text}"
 
 
 def _instruction(record: Record) -> str:

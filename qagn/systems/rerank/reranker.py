@@ -10,7 +10,7 @@ from qagn.systems.candidates.scorer import Scorer
 
 
 class Reranker(nn.Module):
-    """Two methods, with the host's tokenising between them."""
+    """A host selects, tokenises, and rescores."""
 
     mixture: Tensor
 
@@ -25,6 +25,18 @@ class Reranker(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """As Scorer.explain, and how much each support is worth reading."""
         log_probabilities, node_scores, attention = self.graph.explain(graphs, normalisers)
+        return log_probabilities, node_scores, attention, self._worth(graphs, log_probabilities, node_scores)
+
+    @torch.jit.export
+    def judge_and_select(
+        self, graphs: dict[str, Tensor], normalisers: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """As Scorer.judge, and how much each support is worth reading."""
+        log_probabilities, node_scores, attention, bases, path_odds = self.graph.judge(graphs, normalisers)
+        worth = self._worth(graphs, log_probabilities, node_scores)
+        return log_probabilities, node_scores, attention, bases, path_odds, worth
+
+    def _worth(self, graphs: dict[str, Tensor], log_probabilities: Tensor, node_scores: Tensor) -> Tensor:
         layout, supports = Layout(graphs), level(graphs, "support", "support_parent")
         by_name = torch.zeros_like(layout.offered[:, 0]).masked_scatter(
             candidate_mask(graphs), (log_probabilities / 2).exp()
@@ -40,8 +52,7 @@ class Reranker(nn.Module):
         )
         is_home = supports.order - supports.spread(supports.offsets) == supports.spread(graphs["record_home"])
         linked = graphs["support_parent"] == supports.spread(graphs["record_home"])
-        worth = documents.sum(shares.unsqueeze(1))[:, 0] * (1 + linked.float()) + 1000 * is_home
-        return log_probabilities, node_scores, attention, worth
+        return documents.sum(shares.unsqueeze(1))[:, 0] * (1 + linked.float()) + 1000 * is_home
 
     @torch.jit.export
     def rescore(

@@ -13,11 +13,14 @@ from qagn.layers.pretrained import fetch
 from qagn.layers.scripting import inference, script
 from qagn.layers.t5 import T5, from_hugging_face
 from qagn.systems.candidates.choosing import Choosing
-from qagn.systems.candidates.scorer import by_candidate, reached
+from qagn.systems.candidates.scorer import BASES, by_candidate, reached
 from qagn.systems.rerank.prompter import Prompter
 from qagn.systems.rerank.reranker import Reranker
 from qagn.systems.saving import load_folder, locate
 from qagn.systems.system import Runtime, Size
+
+# A stated answer this likely stands. The language model, which has memories of its own, isn't asked.
+_PLAINLY_STATED = 0.8
 
 
 class RerankSystem(Choosing, kind="rerank"):
@@ -58,16 +61,26 @@ class RerankSystem(Choosing, kind="rerank"):
         return scores
 
     def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
-        log_probabilities, node_scores, attention, worth = self.module.select(graphs, graphs["node_normalisers"])
-        by_record = log_probabilities.split(batch.columns.candidate_counts().tolist())
+        log_probabilities, node_scores, attention, bases, path_odds, worth = self._judge_and_select(graphs)
+        counts = batch.columns.candidate_counts().tolist()
+        settled = ((bases == BASES.index("stated")) & (log_probabilities.exp() >= _PLAINLY_STATED)).cpu().split(counts)
         worths = worth.cpu().split(batch.columns.sizes("support").tolist())
         rescored = []
-        for record, scores, support_worth in zip(batch.records, by_record, worths, strict=True):
-            if len(scores) > 1:
+        for record, scores, stated, support_worth in zip(
+            batch.records, log_probabilities.split(counts), settled, worths, strict=True
+        ):
+            if len(scores) > 1 and not stated.any():
                 inputs = self.prompter.tokenise(record, scores.tolist(), support_worth.tolist())
                 scores = self.module.rescore(scores, *(torch.tensor(ids, device=scores.device) for ids in inputs))
             rescored.append(scores)
-        return torch.cat(rescored), node_scores, attention, by_candidate(reached(graphs), graphs)
+        return torch.cat(rescored), node_scores, attention, bases, path_odds
+
+    def _judge_and_select(self, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
+        """An export of format 1 can only select."""
+        if hasattr(self.module, "judge_and_select"):
+            return tuple(self.module.judge_and_select(graphs, graphs["node_normalisers"]))
+        *explained, worth = self.module.select(graphs, graphs["node_normalisers"])
+        return *explained, by_candidate(reached(graphs), graphs), torch.zeros(0), worth
 
 
 def download(name: str, revision: str) -> tuple[T5, str]:
