@@ -10,7 +10,7 @@ from qagn import _core
 from qagn.graph.batch import Batch
 from qagn.layers.devices import to_device
 from qagn.layers.scripting import inference, script
-from qagn.records.reader import read_objects
+from qagn.records.inputs import read_objects
 from qagn.records.record import parse_record
 from qagn.systems.generative.conceptnet import read_conceptnet
 from qagn.systems.generative.paths import PathFinder

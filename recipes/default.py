@@ -27,9 +27,9 @@ from qagn.corpus.index import Corpus, save_index
 from qagn.corpus.indexing import plain_title
 from qagn.corpus.titles import Pages
 from qagn.layers.devices import CPU
+from qagn.records.inputs import read_objects, read_records
 from qagn.records.masking import mask
 from qagn.records.progress import Progress
-from qagn.records.reader import read_objects, read_records
 from qagn.records.record import Record
 from qagn.records.writer import write_records
 from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, read_manifest, write_tensors
@@ -245,7 +245,7 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
     work.mkdir(parents=True, exist_ok=True)
     model.mkdir(parents=True, exist_ok=True)
     if not (model / WORDS).exists():
-        from qagn.encoders.distil import distil
+        from recipes.distil import distil
 
         passages = read_passages(data / "wikipedia/corpus.jsonl.gz", print)
         write_tensors(distil((f"{p.title} {p.text}" for p in passages), encoder=WORD_ENCODER), model / WORDS)

@@ -23,7 +23,7 @@ from qagn.cli.terminal import Terminal
 from qagn.corpus.documents import read_passages
 from qagn.corpus.index import Corpus
 from qagn.evaluation.metrics import evaluate
-from qagn.records.reader import read_objects
+from qagn.records.inputs import read_objects
 from qagn.records.record import Record
 from qagn.records.writer import write_records
 from qagn.systems.retriever.system import RetrieverSystem

@@ -8,7 +8,7 @@ from qagn import _core
 from qagn.errors import InputError
 from qagn.records.entries import ENCODER, id_text
 from qagn.records.files import StrPath, display_name
-from qagn.records.reader import read_objects
+from qagn.records.inputs import read_objects
 from qagn.records.record import Record, Refusal
 from qagn.records.values import as_text
 

@@ -8,8 +8,8 @@ from qagn.graph.batch import Batch
 from qagn.graph.builder import NODE_BUDGET
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath, starts_with
+from qagn.records.inputs import read_chunks
 from qagn.records.ranges import Survey, read_range
-from qagn.records.reader import read_chunks
 
 if TYPE_CHECKING:
     from qagn.graph.store import GraphStore

@@ -14,7 +14,7 @@ from qagn.graph.graph import GRAPH_COLUMNS, Graph
 from qagn.records.atomic import replacing
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath
-from qagn.records.reader import CHUNK_BYTES, CHUNK_RECORDS
+from qagn.records.inputs import CHUNK_BYTES, CHUNK_RECORDS
 from qagn.records.record import Record
 
 FORMAT, FORMAT_VERSION = "qagn-store", 1

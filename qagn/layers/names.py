@@ -12,10 +12,6 @@ def unit(vectors: Tensor) -> Tensor:
     return vectors * (vectors.square().sum(1, keepdim=True) + 1e-6).rsqrt()
 
 
-def dot(a: Tensor, b: Tensor) -> Tensor:
-    return (a * b).sum(1, keepdim=True)
-
-
 class Names:
     """Each name's unit vector and the mean rarity of its words. Rare words weigh more in the vector."""
 

@@ -18,9 +18,9 @@ from qagn.errors import QagnError, import_extra
 from qagn.graph.source import Chunk, RangeChunk, StoreChunk, TextChunk, open_chunks, skipping
 from qagn.graph.workers import in_order
 from qagn.records.files import StrPath, display_name
+from qagn.records.inputs import CHUNK_BYTES
 from qagn.records.progress import Progress
 from qagn.records.ranges import Survey, has_ranges, survey
-from qagn.records.reader import CHUNK_BYTES
 
 _TASK_SCALE = 4  # a task costs the scheduler about a millisecond, so it holds several chunks' records
 _TASKS_PER_THREAD = 3

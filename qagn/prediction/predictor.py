@@ -19,7 +19,7 @@ from qagn.layers.cores import use_one_core, using_cores
 from qagn.layers.devices import Streams, is_out_of_memory, resolve_device
 from qagn.records.files import STDIN, StrPath, display_name, file_states
 from qagn.records.frames import records_of
-from qagn.records.reader import is_full
+from qagn.records.inputs import is_full
 from qagn.records.record import Record, Refusal, parse_objects
 from qagn.records.row_table import Rows
 from qagn.records.rows import Answer, Row

@@ -14,8 +14,8 @@ from qagn.records.entries import Entry
 from qagn.records.files import StrPath, display_name, require_readable, starts_with
 from qagn.records.flat_output import cited
 from qagn.records.formats import Format, output_format
+from qagn.records.inputs import CHUNK_RECORDS
 from qagn.records.progress import Progress
-from qagn.records.reader import CHUNK_RECORDS
 from qagn.records.values import as_text
 from qagn.records.workspace import job_identity
 from qagn.sheets.delimited import DelimitedSheet

@@ -14,7 +14,7 @@ from qagn.layers.devices import CPU
 from qagn.layers.scripting import compiling, script
 from qagn.records.atomic import replacing
 from qagn.records.files import StrPath, display_name
-from qagn.records.reader import read_objects
+from qagn.records.inputs import read_objects
 from qagn.records.record import parse_record
 from qagn.systems.candidates.choosing import Choosing
 from qagn.systems.catalogue import system_of

@@ -9,7 +9,7 @@ from pathlib import Path
 from qagn import _core
 from qagn.corpus.facts import Fact, relation_key
 from qagn.corpus.indexing import plain_title
-from qagn.records.reader import read_objects
+from qagn.records.inputs import read_objects
 from recipes.reading.invented import Question
 
 _YEARS = re.compile(r"\b(?:1\d|20)\d\d\b")

@@ -31,9 +31,9 @@ def patched(command, patch, name="patched"):
 
 # Small, slow chunks and constant checkpoints, so that a short job spends much of its time saving.
 HURRIED = """
-import signal, time, qagn.records.reader as reader, qagn.graph.builder as builder
+import signal, time, qagn.records.inputs as inputs, qagn.graph.builder as builder
 import qagn.prediction.outputs as outputs, qagn.graph.store_job as building
-reader.CHUNK_RECORDS, outputs.CHECKPOINT_SECONDS, building.SHARD_SECONDS = 4, 0, 0.02
+inputs.CHUNK_RECORDS, outputs.CHECKPOINT_SECONDS, building.SHARD_SECONDS = 4, 0, 0.02
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
 count = builder.normalisers
 builder.normalisers = lambda graphs: (time.sleep(0.01), count(graphs))[1]

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from qagn.evaluation.text import exact_match, f1, overlap_scores, score_interval
-from qagn.records.reader import read_records
+from qagn.records.inputs import read_records
 
 
 def test_exact_match_and_f1_ignore_case_punctuation_and_articles():

@@ -11,7 +11,7 @@ import pytest
 from qagn.errors import InputError
 from qagn.records.cells import as_given, write_cells
 from qagn.records.flat_output import write_flat
-from qagn.records.reader import read_records
+from qagn.records.inputs import read_records
 
 TEXT = "Belém Tower is a fortress in Lisbon. Lisbon is the capital of Portugal."
 CLEAN = f"id,query,candidates,context,answer\n007,country Belém Tower,Spain|Portugal,{TEXT},Portugal\n"

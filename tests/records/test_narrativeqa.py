@@ -1,7 +1,7 @@
 import pytest
 
 from qagn.errors import InputError
-from qagn.records.reader import read_records
+from qagn.records.inputs import read_records
 
 HEADER = "document_id,set,question,answer1,answer2,question_tokenized,answer1_tokenized,answer2_tokenized\r\n"
 QUESTIONS = HEADER + 'a,train,Who?,Al.,Bo,Who ?,Al .,Bo\r\nb,valid,Why?,x,y,Why ?,"Cold , wet",\r\n'

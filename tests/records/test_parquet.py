@@ -6,7 +6,7 @@ import pytest
 
 from qagn.errors import InputError
 from qagn.records.files import file_states
-from qagn.records.reader import read_entries
+from qagn.records.inputs import read_entries
 
 RECORD = {"query": "country x", "candidates": ["a", "b"], "supports": ["X is in A."]}
 

@@ -1,7 +1,7 @@
 import random
 
+from qagn.records.inputs import read_entries
 from qagn.records.ranges import read_range, survey
-from qagn.records.reader import read_entries
 
 LINES = ['{"a": 1}', '{"a": "cut', '{"a": [', "", "junk", '{"a":\n 1\n}', "\ufeff{}", "{}{}", "{} ]", "[1]", "{},\r"]
 

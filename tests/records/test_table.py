@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from qagn.records.reader import read_records
+from qagn.records.inputs import read_records
 from qagn.records.record import parse_objects, parse_record
 from tests.conftest import ROOT
 

@@ -7,7 +7,7 @@ from qagn.corpus.documents.passages import LONGEST_TITLE, Passage, Skipped, size
 from qagn.errors import InputError, RecordError
 from qagn.records.files import StrPath, display_name
 from qagn.records.frames import column_rows, frame_rows
-from qagn.records.reader import read_chunks
+from qagn.records.inputs import read_chunks
 from qagn.records.record import as_text
 
 TEXT_FIELDS = ("text", "contents", "content", "page_content", "passage", "paragraph_text", "body")

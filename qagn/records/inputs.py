@@ -1,4 +1,4 @@
-"""The one reader of record files: JSON Lines and arrays, CSV, any of them gzipped, Parquet, NarrativeQA and SQuAD."""
+"""Opens a file of records: JSON Lines and arrays, CSV, any of them gzipped, Parquet, NarrativeQA and SQuAD."""
 
 import io
 import json

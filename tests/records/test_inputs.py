@@ -5,7 +5,7 @@ import random
 import pytest
 
 from qagn import _core
-from qagn.records.reader import read_entries
+from qagn.records.inputs import read_entries
 
 
 def split(data, sizes):
