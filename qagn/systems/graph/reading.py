@@ -28,6 +28,9 @@ class ReadingScorer(Scorer):
         self.register_buffer("mixture", torch.ones(1))  # one over the temperature
         # With nothing about the subject to read, this share goes to all candidates alike, and none reaches 0.9.
         self.blind_doubt = 0.25
+        # The reader learns chains mostly on invented pages, and on others those that it half believes are often false.
+        # So a chain whose log-odds are under the first of these loses up to the second.
+        self.sure_chain, self.chain_doubt = 1.5, 2.5
 
     def read(self, graphs: dict[str, Tensor]) -> Tensor:
         """The log-odds that each path states the relation."""
@@ -59,9 +62,11 @@ class ReadingScorer(Scorer):
         layout, paths = Layout(graphs), paths_by_name(graphs)
         scores, node_scores, attention, states, relation, lead = self.network.with_states(graphs, layout, normalisers)
         # The reader learns only from records that say what is stated, or `stated` would come to mean "likely".
+        is_chain = graphs["path_windows"][:, 1] >= 0
         path_odds = self.read(graphs).detach()
+        path_odds = path_odds - self.chain_doubt * ((self.sure_chain - path_odds) * 2).clamp(0, 1) * is_chain
         strongest = paths.max(path_odds, -torch.inf)
-        direct = paths.max(path_odds.masked_fill(graphs["path_windows"][:, 1] >= 0, -torch.inf), -torch.inf)
+        direct = paths.max(path_odds.masked_fill(is_chain, -torch.inf), -torch.inf)
         stated = torch.stack([strongest, direct], 1)
         scores = self.arbiter(graphs, layout, scores.float(), stated, states, relation, lead) * self.mixture
 
