@@ -86,7 +86,11 @@ def test_the_readers_page_trains_on_narrativeqas_own_files(write, tmp_path):
 
 def test_the_readmes_commands_run(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    assert "100.0%" in run_page("README.md", tmp_path)
+    output = run_page("README.md", tmp_path)
+    answered, silent = map(json.loads, output.splitlines()[:2])
+    shown = [answered["answer"], *(span[key] for span in answered["evidence"] for key in ("document", "sentence"))]
+    assert all(text in (ROOT / "README.md").read_text("utf-8") for text in shown) and len(shown) == 5
+    assert (answered["basis"], silent["answer"], silent["basis"]) == ("stated", None, "none") and "n = 6" in output
 
 
 def test_the_sheets_page_leads_from_a_folder_and_a_sheet_to_the_result_that_it_shows(tmp_path):
