@@ -187,12 +187,12 @@ def test_damaged_and_newer_models_get_one_message(predict, write, examples, expo
     assert "damaged" in predict(source, "--model", folder, status=2).err
 
 
-def test_parquet_output_has_one_schema(predict, write, examples, tmp_path):
+def test_parquet_output_has_one_schema(predict, write, examples, clean, tmp_path):
     predict(write("a.jsonl", examples), "-o", "a.parquet", "--explain")
     predict(write("b.jsonl", [{"id": 5, "tag": [1]}]), "-o", "b.parquet", "--keep", "tag", status=1)
     answers, errors = pq.read_table(tmp_path / "a.parquet"), pq.read_table(tmp_path / "b.parquet")
     assert answers.schema == errors.schema
-    assert answers["answer"].to_pylist() == [record["answer"] for record in examples]
+    assert answers["answer"].to_pylist() == [row["answer"] for row in clean]
     assert errors.select(["id", "code", "kept"]).to_pylist() == [
         {"id": "5", "code": "missing_query", "kept": [("tag", "[1]")]}
     ]

@@ -15,7 +15,10 @@ import pytest
 
 import qagn
 from tests import generated
+from tests.conftest import ROOT
 from tests.generated import jsonl
+
+SMALL_MODEL = ["--model", ROOT / "tests/formats/2/graph-model.pt"]  # which loads quickly
 
 
 def patched(command, patch, name="patched"):
@@ -43,7 +46,7 @@ builder.normalisers = lambda graphs: (time.sleep(0.01), count(graphs))[1]
 RESTARTING = """
 import os, torch, qagn, qagn.graph.normalisers as normalisers
 torch.set_num_threads(1)
-qagn.Predictor.load(device="cpu"), normalisers.compiled_kernel()
+qagn.Predictor, normalisers.compiled_kernel()
 while pid := os.fork():
     print(pid, flush=True)
     os.waitpid(pid, 0)
@@ -88,6 +91,7 @@ def test_50_kills_lose_and_repeat_nothing(predict, write, tmp_path):
         "cpu",
         "--summary",
         "summary.json",
+        *SMALL_MODEL,
         "-o",
         "out.jsonl",
     ]
@@ -103,7 +107,7 @@ def test_50_kills_lose_and_repeat_nothing(predict, write, tmp_path):
         saved = state.read_bytes()
     assert parent.communicate()[1].count(b"resuming after") == 49
     assert "resuming after" in hurried(*arguments, status=1).err
-    assert (tmp_path / "out.jsonl").read_bytes() == hurried(arguments[0], "--device", "cpu", status=1).out
+    assert (tmp_path / "out.jsonl").read_bytes() == hurried(arguments[0], "--device", "cpu", *SMALL_MODEL, status=1).out
     assert [json.loads(line)["id"] for line in (tmp_path / "out.jsonl").open()] == [record["id"] for record in records]
     assert json.loads((tmp_path / "summary.json").read_text())["errors_by_code"] == {"missing_query": 177}
     assert not (tmp_path / "out.jsonl.partial").exists()

@@ -54,7 +54,10 @@ def test_empty_input_is_reported(predict, write, tmp_path):
     assert (tmp_path / "out.jsonl").read_bytes() == b""
 
 
-def test_wikihop_format_round_trips_through_evaluate(predict, cli, write, examples, tmp_path):
+def test_wikihop_format_round_trips_through_evaluate(predict, predictor, cli, write, examples, tmp_path):
+    examples = [
+        record | {"answer": row.answer} for record, row in zip(examples, predictor.predict(examples), strict=True)
+    ]
     gold = write("in.jsonl", [*examples, {"id": 9, "query": "a b", "answer": "x"}])
     assert "in.jsonl:7:" in predict(gold, "--format", "wikihop", "-o", "out.json", status=1).err
     assert json.loads((tmp_path / "out.json").read_text()) == {record["id"]: record["answer"] for record in examples}

@@ -39,7 +39,8 @@ class Slow:
 
 def test_the_page_is_self_contained_and_keeps_details_for_mistakes_first(cli, write, predictor, examples, tmp_path):
     first = examples[0] | {"id": MARKUP, "supports": [f"{text} 😀 {MARKUP}" for text in examples[0]["supports"]]}
-    records = [first, *examples[1:]] * 10 + [examples[0] | {"id": "last", "answer": "Atlantis"}]
+    right = [record | {"answer": row.answer} for record, row in zip(examples, predictor.predict(examples), strict=True)]
+    records = [first, *right[1:]] * 10 + [examples[0] | {"id": "last", "answer": "Atlantis"}]
     write("rows.jsonl", [row.to_dict() for row in predictor.predict(records)])
     result = cli("report", "predictions", "rows.jsonl", write("in.jsonl", records), "--details", 55)
     overview, details = unpacked(tmp_path / "report.html")

@@ -16,6 +16,7 @@ from tests import generated
 from tests.conftest import ROOT
 from tests.encoders import tiny
 
+pytestmark = pytest.mark.xdist_group("mhpgm")  # so that one worker trains the model that these share
 TRIPLES = "AtLocation\tlive\ttown\nHasA\ttown\tmarket\nIsA\tmarket\tplace\nRelatedTo\tplace\ttown\nIsA\tfeel\tmarket\n"
 
 
