@@ -95,5 +95,6 @@ class PeerLayer(nn.Module):
         else:
             means = (self.mean(h, edges) for edges in self.edges)
         for name, mean in zip(self.names, means, strict=True):
-            out = out.add_(getattr(self.layer, name)(mean))
+            linear = getattr(self.layer, name)
+            out = out.addmm_(mean, linear.weight.T) if type(linear) is nn.Linear else out.add_(linear(mean))
         return out

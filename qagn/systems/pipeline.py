@@ -16,6 +16,7 @@ from qagn.systems.saving import load_folder, locate
 from qagn.systems.system import Options, Runtime, System
 
 EXTRACTOR = "extractor"
+_SURE = 0.75  # no guess replaces what the extractor reads with this probability
 
 
 class Pipeline(System):
@@ -63,21 +64,21 @@ class Pipeline(System):
         return answers
 
     def _ask_extractor(self, records: list[Record], options: Options) -> list[Answer | Refusal]:
-        """Where the text is silent, the better guess is the model's, among the objects that the facts know."""
+        """Where the text is silent or unclear, the better guess is the model's, among the objects that the facts know."""
         if not records:
             return []
         answers = list(self._ready_extractor().answer(Batch(records), options))
         if not options.guess:
             return answers
-        silent = [
+        doubtful = [
             isinstance(answer, Answer)
-            and answer.basis == "guessed"
-            and relation_key(r.relation) in self._known_relations
-            for answer, r in zip(answers, records, strict=True)
+            and (answer.basis == "guessed" or (answer.basis != "none" and answer.probability < _SURE))
+            and relation_key(record.relation) in self._known_relations
+            for answer, record in zip(answers, records, strict=True)
         ]
-        guesses = self._ask_model(Batch(records), silent, options)
-        for place, guess in zip(itertools.compress(range(len(records)), silent), guesses, strict=True):
-            if isinstance(guess, Answer):
+        guesses = self._ask_model(Batch(records), doubtful, options)
+        for place, guess in zip(itertools.compress(range(len(records)), doubtful), guesses, strict=True):
+            if isinstance(guess, Answer) and isinstance(read := answers[place], Answer) and _outweighs(guess, read):
                 guess.basis, answers[place] = "guessed", guess
         return answers
 
@@ -100,6 +101,15 @@ class Pipeline(System):
             or answer.probability < options.min_probability
         ):
             answer.basis, answer.evidence = "none", [] if options.explain else None
+
+
+def _outweighs(guess: Answer, read: Answer) -> bool:
+    """A guess is among known objects alone, so it says nothing against an answer that wasn't one of its candidates."""
+    if read.basis == "guessed":
+        return True
+    answer = read.ranking[0].candidate
+    rejected = guess.record is not None and answer in guess.record.names and answer != guess.ranking[0].candidate
+    return rejected and guess.probability > read.probability
 
 
 def _search_in(corpus: Corpus, runtime: Runtime) -> Search:
