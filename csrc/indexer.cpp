@@ -39,6 +39,13 @@ void fill_table(std::vector<T>& table, size_t size, T value) {
   table.assign(size, value);
 }
 
+// Lets the misses of one passage's terms overlap, where each would otherwise wait for the last.
+void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 // Nearly every look-up of a name is a miss, which a filter answers from the cache.
 struct FilteredNames {
   const std::vector<bool>& maybe_name;
@@ -217,6 +224,7 @@ void Indexer::count_holders(View<Entry> entries) {
   if (passage == Entry::kMostIds) throw std::length_error("the corpus has too many passages for one index");
   reserve_table(seen_, keys.capacity());
   seen_.resize(keys.size());
+  for (const Entry entry : entries) prefetch(&seen_[entry.id()]);
   int32_t length = 0;
   for (const Entry entry : entries) {
     length += entry.is_word();
@@ -258,13 +266,21 @@ void Indexer::begin_postings(int32_t first_term, int32_t stop_term) {
 }
 
 void Indexer::post(View<Entry> entries) {
+  std::vector<int32_t*> in_range;
   for (const Entry* at = entries.begin(); at < entries.end(); ++next_passage_) {
     const Entry* end = at + (entry_offsets.at(next_passage_ + 1) - entry_offsets[next_passage_]);
     if (end > entries.end()) throw std::invalid_argument("the entries end inside a passage");
+    in_range.clear();
     for (; at < end; ++at) {
       if (!at->is_posted() || at->id() < first_term_ || at->id() >= stop_term_) continue;
+      in_range.push_back(&filled_[at->id() - first_term_]);
+      prefetch(in_range.back());
+    }
+    for (const int32_t* latest : in_range)
+      prefetch(&postings_.weights[*latest]), prefetch(&postings_.passages[*latest]);
+    for (int32_t* const filled : in_range) {
       // It points at the term's latest posting, which counts repeats until end_postings() weighs it.
-      int32_t& latest = filled_[at->id() - first_term_];
+      int32_t& latest = *filled;
       latest += postings_.weights[latest] > 0 && postings_.passages[latest] != next_passage_;
       postings_.passages[latest] = next_passage_;
       ++postings_.weights[latest];
