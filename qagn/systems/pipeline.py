@@ -64,7 +64,7 @@ class Pipeline(System):
         return answers
 
     def _ask_extractor(self, records: list[Record], options: Options) -> list[Answer | Refusal]:
-        """Where the text is silent or unclear, the better guess is the model's, among the objects that the facts know."""
+        """Where the text is silent or unclear, the model may guess better, among the objects that the facts know."""
         if not records:
             return []
         answers = list(self._ready_extractor().answer(Batch(records), options))
