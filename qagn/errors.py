@@ -35,6 +35,10 @@ class ModelError(QagnError):
     """A model is missing, damaged, or can't be served by this qagn or on this device."""
 
 
+class OutOfMemoryError(QagnError, MemoryError):
+    """The device has too little memory left for the work."""
+
+
 class ConfigError(QagnError):
     """An option or setting has no valid value."""
 
@@ -45,6 +49,10 @@ class MissingExtraError(QagnError):
 
 class SkippedDocumentWarning(UserWarning):
     """A file or line of a corpus was left out. The rest is used."""
+
+
+class DeviceWarning(UserWarning):
+    """The GPU can't be used, or not at the moment. The work goes on."""
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -65,6 +65,14 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture
+def driver(monkeypatch):
+    from tests.gpu.driver import Driver
+
+    (driver := Driver()).install(monkeypatch)
+    return driver
+
+
 @pytest.fixture(scope="session")
 def predictor():
     return qagn.Predictor.load(device="cpu", precision="float32")

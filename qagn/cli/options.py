@@ -29,7 +29,7 @@ def add_inputs(parser: argparse.ArgumentParser, metavar: str = "INPUT") -> None:
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto", metavar="auto|cpu|cuda[:N]", help="default: CUDA if there is one")
+    parser.add_argument("--device", default="auto", metavar="auto|cpu|cuda[:N]", help="default: a GPU that works")
 
 
 def add_threads(parser: argparse.ArgumentParser) -> None:

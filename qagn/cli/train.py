@@ -7,6 +7,7 @@ Example:
 """
 
 import argparse
+import os
 from pathlib import Path
 
 from qagn.cli.options import add_device, add_inputs, add_plugin, add_seed, add_threads
@@ -41,6 +42,7 @@ def run(options: argparse.Namespace) -> int:
     from qagn.training.presets import configure
     from qagn.training.run import FILTERED, train
 
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # without it, cuDNN's LSTM may not repeat to the bit
     torch.set_num_threads(options.threads or usable_cpus())
     if options.plugin:
         load_plugin(options.plugin)

@@ -14,6 +14,8 @@ from qagn.graph.batch import Batch
 from qagn.graph.builder import Encoder
 from qagn.graph.columns import Array, offsets_of
 from qagn.layers.dense import accelerate, has_bfloat16
+from qagn.layers.devices import working_on
+from qagn.layers.moving import move
 
 
 def node_texts(batch: Batch) -> Iterator[str]:
@@ -71,5 +73,7 @@ def ready_encoder(name: str, device: torch.device, precision: str) -> Encoder:
         return StaticEncoder(WordTable.load())
     encoder = load_contextual(name)
     narrow = precision == "bfloat16" or (precision == "auto" and has_bfloat16(device))
-    accelerate(encoder.module.to(device), device, torch.bfloat16 if narrow else torch.float32)
+    accelerate(encoder.module, device, torch.bfloat16 if narrow else torch.float32)
+    with working_on(device, "while the encoder was loading"):
+        move(encoder.module, device)
     return encoder

@@ -14,9 +14,11 @@ import torch
 from qagn import _core
 from qagn.graph.batch import Batch
 from qagn.graph.columns import Array
+from qagn.layers.devices import working_on
+from qagn.layers.scripting import inference
 from qagn.records.record import Record
 
-_BATCH_TOKENS = 1024
+_PASS_TOKENS = {"cpu": 1024, "cuda": 16384}  # what stays in a core's cache, and what keeps a GPU busy
 _MOST_CACHED_BYTES = 16 << 30
 
 
@@ -114,10 +116,10 @@ class ContextualEncoder:
         windows.sort(key=lambda window: window[1].start - window[1].stop)
         left = {text: len(ids) for text, (ids, _) in split.items()}
         partial: dict[str, Array] = {}
-        done = 0
+        done, most_tokens = 0, _PASS_TOKENS[self._device.type]
         while done < len(windows):
             seen = windows[done][1]
-            group = windows[done : (done := done + max(1, _BATCH_TOKENS // (seen.stop - seen.start + 2)))]
+            group = windows[done : (done := done + max(1, most_tokens // (seen.stop - seen.start + 2)))]
             for (text, seen, kept), vectors in zip(
                 group, self._run([split[t][0][s] for t, s, _ in group]), strict=True
             ):
@@ -129,14 +131,18 @@ class ContextualEncoder:
                     self._cache.put(text, encoded := Encoded(partial.pop(text), split[text][1]))
                     yield text, encoded
 
-    @torch.inference_mode()
+    @property
+    def _device(self) -> torch.device:
+        return torch.device(next(itertools.chain(self.module.parameters(), self.module.buffers())).device)
+
+    @inference()
     def _run(self, windows: list[Array]) -> Array:
         prefix, suffix = self.tokenizer.prefix, self.tokenizer.suffix
         rows = [torch.from_numpy(np.concatenate([prefix, ids, suffix])) for ids in windows]
-        device = next(itertools.chain(self.module.parameters(), self.module.buffers())).device
-        ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device)
-        vectors = self.module(ids, torch.tensor(list(map(len, rows)), device=device))
-        return np.asarray(vectors[:, len(prefix) :].half().cpu())
+        with working_on(device := self._device, "in the encoder"):
+            ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device)
+            vectors = self.module(ids, torch.tensor(list(map(len, rows)), device=device))
+            return np.asarray(vectors[:, len(prefix) :].half().cpu())
 
 
 def _windows(tokens: int, window: int) -> Iterator[tuple[slice, slice]]:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from qagn.errors import import_extra
 from qagn.graph.columns import Array
+from qagn.layers.moving import follow_inputs
 
 _MOST_WINDOW = 512
 
@@ -48,6 +49,7 @@ class Transformer(nn.Module):
         """`transformers` can't be scripted. The example has padding, so that the trace keeps the mask."""
         example = torch.ones(2, 8, dtype=torch.int64), torch.tensor([8, 5])
         module: torch.jit.ScriptModule = torch.jit.trace(self, example, check_trace=False)
+        follow_inputs(module)
         return module
 
 

@@ -46,7 +46,7 @@ class CastLinear(nn.Module):
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the device multiplies in bfloat16 itself, and so is faster for it."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(device) >= (8, 0)
     return torch.backends.mkldnn.is_available() and bool(torch.cpu._is_avx512_bf16_supported())
 
 

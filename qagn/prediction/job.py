@@ -93,10 +93,10 @@ class Job:
             self.tally = output.written.tally
             self.resumed = self.tally.records
             if self.cluster:
-                results = self.cluster(self.inputs, self.resumed, predictor.system.chunk_scale)
+                results = self.cluster(self.inputs, self.resumed, predictor.chunk_scale)
             else:
                 work = functools.partial(answer_chunk, predictor, self.options, self.keep)
-                chunks = open_chunks(self.inputs, self.resumed, predictor.system.chunk_scale)
+                chunks = open_chunks(self.inputs, self.resumed, predictor.chunk_scale)
                 results = map_on_threads(work, chunks, predictor.threads, use_one_core)
             self._enforce_budget(finished=False)
             for rows, tally, refusals in results:

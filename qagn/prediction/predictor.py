@@ -5,18 +5,19 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from qagn.corpus.documents import corpus_files
 from qagn.corpus.facts import read_facts
 from qagn.corpus.index import Corpus
-from qagn.errors import ConfigError, ModelError, RecordError
+from qagn.errors import ConfigError, ModelError
 from qagn.graph.batch import Batch
 from qagn.graph.normalisers import compiled_kernel
 from qagn.graph.workers import map_on_threads, usable_cpus
 from qagn.layers.cores import use_one_core, using_cores
-from qagn.layers.devices import Streams, is_out_of_memory, resolve_device
+from qagn.layers.devices import is_out_of_memory, resolve_device, working_on
+from qagn.prediction.gpu import gpu_for
+from qagn.prediction.splitting import answer_in_parts
 from qagn.records.files import STDIN, StrPath, display_name, file_states
 from qagn.records.frames import records_of
 from qagn.records.inputs import is_full
@@ -30,7 +31,7 @@ from qagn.systems.saving import BUNDLED, load_folder, locate
 from qagn.systems.system import Options, Runtime
 
 PRECISIONS = ("auto", "float32", "bfloat16")
-_OUT_OF_MEMORY = RecordError("out_of_memory", "the record doesn't fit in this device's memory, even alone")
+_GPU_CHUNK_SCALE = 8  # larger batches spread the cost of starting each kernel
 
 
 class _Loading(NamedTuple):
@@ -62,7 +63,6 @@ class Predictor:
         if not path.is_dir() and loading.precision == "bfloat16":
             raise ModelError(f"{display_name(path)}: an export runs in float32; for bfloat16, name its training folder")
         self._loading, self.files, self.device = loading, loading.files(), resolve_device(loading.device)
-        self._streams = Streams(self.device)
         if loading.plugin is not None:
             load_plugin(loading.plugin)
         self.system = Pipeline(load_folder(path) if path.is_dir() else load_export(path))
@@ -74,7 +74,10 @@ class Predictor:
             facts=() if loading.facts is None else read_facts(loading.facts),
             corpus=self.corpus,
         )
-        self.system.ready(runtime)
+        with working_on(self.device, "while the model was loading"):
+            self.system.ready(runtime)
+            self._gpu = gpu_for(self.device) if self.device.type == "cuda" else None
+        self.chunk_scale = self.system.chunk_scale * (_GPU_CHUNK_SCALE if self._gpu else 1)
 
     @classmethod
     def load(
@@ -136,7 +139,7 @@ class Predictor:
             return [Row.of(entry.id, outcome) for entry, outcome in zip(chunk, outcomes, strict=True)]
 
         def chunks_of_rows() -> Iterator[list[Row]]:
-            chunks = _growing_chunks(records, self.system.chunk_scale)
+            chunks = _growing_chunks(records, self.chunk_scale)
             # A few records are answered on the caller's thread, sooner than others could start.
             for first in itertools.islice(chunks, 1):
                 with using_cores(self._loading.threads):
@@ -148,19 +151,19 @@ class Predictor:
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
         """One for each of the batch's entries. A batch that runs out of memory is split and tried again."""
-        if not (records := batch.records):
+        if not batch.records:
             return batch.in_place([])
+        attempt = functools.partial(self._attempt, options)
+        return self._gpu.answer(attempt, batch) if self._gpu else answer_in_parts(attempt, batch)
+
+    def _attempt(self, options: Options, batch: Batch) -> list[Answer | Refusal] | None:
+        """None if memory ran out. Unlike a traceback, that holds none of the batch's tensors."""
         try:
-            with self._streams.own():
-                return batch.in_place(self.system.answer(batch, options))
+            return batch.in_place(self.system.answer(batch, options))
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise
-        # Out here, the traceback no longer holds the failed batch's tensors.
-        if len(records) == 1:
-            return list(batch.in_place([records[0].refuse(_OUT_OF_MEMORY)]))
-        halves = records[: len(records) // 2], records[len(records) // 2 :]
-        return batch.in_place(each for half in halves for each in self.answer(replace(batch, entries=half), options))
+            return None
 
 
 def _load_once(loading: _Loading) -> Predictor:

@@ -81,7 +81,7 @@ class Fill:
                 self.output, write, job_identity([self.source, *predictor.files], settings), self.progress
             )
         with opened as output:
-            size = math.ceil(CHUNK_RECORDS * predictor.system.chunk_scale)
+            size = math.ceil(CHUNK_RECORDS * predictor.chunk_scale)
             starts = range(output.written.tally.records, len(entries), size)
             chunks = (TextChunk(entries[start : start + size]) for start in starts)
             work = functools.partial(answer_chunk, predictor, options, ())

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from qagn.encoders.catalogue import load_contextual
 from qagn.encoders.contextual import ContextualEncoder
+from qagn.layers.moving import follow_inputs
 from qagn.layers.scripting import compiling
 from qagn.systems.system import Exportable, Runtime, Trainable
 
@@ -57,5 +58,6 @@ class Encoded(Exportable, Trainable):
             from qagn.encoders.elmo import ElmoTokenizer
             from qagn.encoders.transformer import TransformerTokenizer
 
+            follow_inputs(module.encoder)  # which an earlier qagn didn't do as it exported
             splitter = ElmoTokenizer() if tokenizer == ElmoTokenizer.description else TransformerTokenizer(tokenizer)
             self.contextual = ContextualEncoder(self.config.encoder, module.encoder, splitter, self.config.vector_width)

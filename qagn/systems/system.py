@@ -17,6 +17,7 @@ from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns
 from qagn.layers.dense import accelerate, has_bfloat16
 from qagn.layers.devices import CPU
+from qagn.layers.moving import move
 from qagn.layers.scripting import script
 from qagn.records.record import Refusal
 from qagn.records.rows import Answer
@@ -62,8 +63,8 @@ class Runtime:
 
     def with_fast_maps(self, module: Any, precision: str) -> Any:
         """The module on the device. An export's stays as it is."""
-        accelerate(module.to(self.device), self.device, getattr(torch, precision))
-        return module
+        accelerate(module, self.device, getattr(torch, precision))
+        return move(module, self.device)
 
 
 class System:

@@ -7,6 +7,7 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
+from qagn.layers.devices import working_on
 from qagn.systems.saving import read_tensors, reading, write_tensors
 from qagn.systems.system import load_weights
 
@@ -43,5 +44,7 @@ def load_checkpoint(
 
         load_weights(module, part("model/"))
         indices = {int(name.partition("/")[0]) for name in part("optimiser/")}
-        optimiser.load_state_dict(optimiser.state_dict() | {"state": {i: part(f"optimiser/{i}/") for i in indices}})
+        state = optimiser.state_dict() | {"state": {i: part(f"optimiser/{i}/") for i in indices}}
+        with working_on(next(module.parameters()).device, "while the checkpoint was loading"):  # that is no damage
+            optimiser.load_state_dict(state)
         return msgspec.json.decode(tensors["position"].numpy().tobytes(), type=Position), part("best/")

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from qagn.errors import ConfigError
 from qagn.layers.dense import has_bfloat16
 from qagn.systems.system import Trainable, load_weights
+from qagn.training.arithmetic import mixed_precision
 from qagn.training.checkpoint import Position, load_checkpoint, save_checkpoint
 from qagn.training.examples import Examples
 
@@ -49,7 +50,7 @@ def fit(
             torch.manual_seed(settings.seed << 32 | done + settings.seed * 7919)  # so dropout resumes too
             for group in optimiser.param_groups:
                 group["lr"] = settings.learning_rate * _schedule(done, steps * settings.epochs, settings.decay)
-            with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+            with mixed_precision(module, device, enabled=mixed):
                 nll, hits = system.loss(examples)
             _update(optimiser, module, nll.mean())
             at.step, at.questions, at.seconds = at.step + 1, at.questions + len(examples), time.monotonic() - started

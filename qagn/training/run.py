@@ -13,6 +13,7 @@ import torch
 
 from qagn.corpus.facts import Fact
 from qagn.errors import ConfigError, ModelError, OutputError
+from qagn.layers.devices import working_on
 from qagn.records.atomic import replacing, writing
 from qagn.records.files import StrPath, display_name, require_readable
 from qagn.records.narrativeqa import require_one_set
@@ -21,6 +22,7 @@ from qagn.records.record import Refusal
 from qagn.records.workspace import Workspace, job_identity
 from qagn.systems.saving import CONFIG, FILES, METRICS, WEIGHTS, load_folder, read_manifest, read_weights, save_folder
 from qagn.systems.system import Runtime, Trainable
+from qagn.training.arithmetic import repeatable
 from qagn.training.examples import Examples
 from qagn.training.loop import fit
 
@@ -74,7 +76,12 @@ def train(
         raise ConfigError("--facts: this model keeps no answer statistics to count them in; leave it out")
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with Workspace(folder / "training", identity, bool) as workspace, writing(folder):
+    with (
+        Workspace(folder / "training", identity, bool) as workspace,
+        writing(folder),
+        working_on(device, "in training", "start afresh with a smaller --set batch_size=N"),
+        repeatable(device),
+    ):
         if workspace.state is None and _is_finished(folder, identity, overwrite=overwrite):
             return None
         workspace.announce(progress, "its last checkpoint")

@@ -9,11 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import torch
 
 import qagn
 from qagn.errors import ModelError
-from qagn.layers.devices import Streams
 from tests import generated
 from tests.conftest import ROOT
 
@@ -174,10 +172,3 @@ def test_a_forked_pool_works_after_a_predictor_has_run():
         assert inherited(records) == expected
     """
     subprocess.run([sys.executable, "-c", textwrap.dedent(program)], check=True, cwd=ROOT)
-
-
-def test_cuda_in_a_forked_child_is_a_clear_error(monkeypatch):
-    streams = Streams(torch.device("cuda"))
-    monkeypatch.setattr(torch.cuda, "_is_in_bad_fork", lambda: True)
-    with pytest.raises(ModelError, match="forked"):
-        streams.own()

@@ -13,6 +13,7 @@ from qagn.graph.builder import NODE_BUDGET, STRUCTURE_COLUMNS, Encoder, with_gra
 from qagn.graph.columns import Columns, candidate_offsets
 from qagn.layers.devices import CPU, to_device
 from qagn.layers.fitted import seen_in_training
+from qagn.layers.moving import move
 from qagn.layers.scripting import inference
 from qagn.records.record import Refusal
 from qagn.records.rows import Answer, Evidence
@@ -41,8 +42,8 @@ class Choosing(Exportable):
         return None
 
     def ready(self, runtime: Runtime) -> None:
-        self.module, self.device = self.module.to(runtime.device), runtime.device
-        self.chunk_scale = 1 / 32 if self.needs_text else 1 if self.device == CPU else 8
+        self.module, self.device = move(self.module, runtime.device), runtime.device
+        self.chunk_scale = 1 / 32 if self.needs_text else 1
         if self.device != CPU:  # what half the GPU's memory holds when each thread has a batch on it
             memory = torch.cuda.get_device_properties(self.device).total_memory
             nodes = memory // (2 * runtime.threads * _TENSORS_PER_NODE * 4 * self.width)
