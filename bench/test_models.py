@@ -36,7 +36,7 @@ def layer_work(sample, system, width, device=CPU, size=32, precision="float32"):
     """Groups and edges are made beforehand, and all have the same kernels. The plain layer checks the result."""
     layer, steps = RelationalLayer(width).to(device).requires_grad_(False), []
     for columns, graphs in batches_of(sample, False, device, size):
-        relations = Relations(columns, Layout(columns).nodes, columns["node_normalisers"])
+        relations = Relations(columns, Layout(columns), columns["node_normalisers"])
         h = torch.randn(len(columns["node_entity"]), width, device=device)
         steps.append((layer if system.startswith("qagn") else PeerLayer(layer, graphs, system), h, relations))
     expected = three_layers(layer, *steps[0][1:])

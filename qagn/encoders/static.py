@@ -32,12 +32,14 @@ class WordTable(nn.Module):
     def forward(self, hashes: Tensor) -> tuple[Tensor, Tensor]:
         """hashes: [n, 5], a word's and its subwords'. Returns vectors [n, width] and rarities [n] in [0, 1].
 
-        The entries of a known word's vector have unit variance.
+        The entries of a known word's vector have unit variance. A hash of 0 stands for no word, whose vector is zero.
         """
-        rows, known = find(self.hashes, hashes[:, 0])
-        vectors = self.vectors.index_select(0, rows).float()
-        unknown = (~known).nonzero()[:, 0]
+        words = hashes[:, 0].contiguous()
+        rows, known = find(self.hashes, words)
+        vectors, lacking = self.vectors.index_select(0, rows).float(), ~known
+        unknown = lacking.nonzero()[:, 0]
         buckets = hashes.index_select(0, unknown)[:, 1:] & (self.subwords.shape[0] - 1)
         guesses = nn.functional.embedding_bag(buckets, self.subwords, mode="sum")
         vectors.index_copy_(0, unknown, guesses)
-        return vectors.mul_(5 / 127), (self.rarity.take(rows) / 255).masked_fill_(~known, 1.0)
+        scale = (words != 0).unsqueeze(1) * (5 / 127)
+        return vectors.mul_(scale), (self.rarity.take(rows) / 255).masked_fill_(lacking, 1.0)

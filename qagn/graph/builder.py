@@ -17,7 +17,7 @@ from qagn.records.record import Record, Refusal
 # Nodes and names in a batch. The record that crosses it is the batch's last, so one of any size fits.
 NODE_BUDGET = 20_000
 COLUMNS = (*_core.COLUMNS, "node_normalisers")  # all that can be built
-PLAIN_COLUMNS = (*_core.GRAPH_COLUMNS, "node_normalisers")  # those that always are
+PLAIN_COLUMNS = (*_core.GRAPH_COLUMNS, "node_normalisers")  # those that every store has
 WINDOW_COLUMNS = tuple(
     n for n in COLUMNS if n.startswith(("record_readings", "relation_", "window_", "token_", "path_"))
 )
@@ -44,7 +44,7 @@ def build_batches(
     coreference: bool = True,
     node_budget: int = NODE_BUDGET,
 ) -> Iterator[Batch]:
-    """Graphs with their normalisers and no edges. A record past a limit becomes a Refusal."""
+    """Graphs with no edges. A record past a limit becomes a Refusal."""
     rest = list(entries)
     while rest:
         places = [(place, entry) for place, entry in enumerate(rest) if isinstance(entry, Record)]
@@ -54,7 +54,8 @@ def build_batches(
             place, record = places[index]
             rest[place] = record.refuse(RecordError("too_large", cause))
         graphs = Columns(columns)
-        columns["node_normalisers"] = normalisers(graphs)
+        if "node_normalisers" in wanted:
+            columns["node_normalisers"] = normalisers(graphs)
         end = places[taken][0] if taken < len(places) else len(rest)
         yield Batch(rest[:end], graphs)
         rest = rest[end:]

@@ -8,7 +8,28 @@ from torch import Tensor, nn
 _LEAST_WEIGHTS = 128 * 128
 
 
-class BlockedLinear(nn.Module):
+def add_product(total: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+    """total += x weightᵀ, in place, and with no tensor for the product."""
+    if not torch.jit.is_scripting():  # noqa: SIM102 (TorchScript drops only a test that stands alone)
+        if torch.is_autocast_enabled(x.device.type):  # which leaves out operations in place
+            return total.add_(F.linear(x, weight))
+    return total.addmm_(x, weight.t())
+
+
+class Term(nn.Linear):
+    """A linear map that is one term of a sum."""
+
+    def onto(self, total: Tensor, x: Tensor) -> Tensor:
+        """total += self(x), in place."""
+        return add_product(total if self.bias is None else total.add_(self.bias), x, self.weight)
+
+
+class _Swapped(nn.Module):
+    def onto(self, total: Tensor, x: Tensor) -> Tensor:
+        return total.add_(self.forward(x))
+
+
+class BlockedLinear(_Swapped):
     """oneDNN's kernels, twice as fast as the default's on AMD processors, and four times in bfloat16.
 
     oneDNN spends a millisecond compiling each new shape, so rows go through it in blocks of a few fixed sizes.
@@ -34,7 +55,7 @@ class BlockedLinear(nn.Module):
         return out.unflatten(0, x.shape[:-1])
 
 
-class CastLinear(nn.Module):
+class CastLinear(_Swapped):
     def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()
         self.linear = linear.to(dtype)
@@ -54,9 +75,12 @@ def accelerate(module: nn.Module, device: torch.device, dtype: torch.dtype) -> N
     """Replace the module's large linear maps. Sums and the rest stay in float32."""
     one_dnn = device.type == "cpu" and torch.backends.mkldnn.is_available()
     one_dnn = one_dnn and (dtype == torch.float32 or has_bfloat16(device))
+    # Without AVX-512, oneDNN is no faster than the default kernels, which add a term as they multiply.
+    keeps_terms = dtype == torch.float32 and torch.backends.cpu.get_cpu_capability() != "AVX512"
+    kinds = (nn.Linear,) if keeps_terms else (nn.Linear, Term)
     for parent in list(module.modules()):
         for name, child in parent.named_children():
-            if type(child) is nn.Linear and child.weight.numel() >= _LEAST_WEIGHTS:
+            if isinstance(child, nn.Linear) and type(child) in kinds and child.weight.numel() >= _LEAST_WEIGHTS:
                 if one_dnn:
                     setattr(parent, name, BlockedLinear(child, dtype))
                 elif dtype != torch.float32:

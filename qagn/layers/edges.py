@@ -3,14 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from qagn.layers.groups import grouped
 from qagn.layers.rgcn import Relations
 
 
 def edge_lists(relations: Relations) -> tuple[Tensor, Tensor]:
     """[2, edges] sources and targets, and [edges] relations: 0 doc, 1 match, 2 coref and 3 complement."""
-    cells = relations.cells
-    nodes = grouped(cells.spread(relations.cell_records.ids), relations.cell_records.sizes.shape[0])
+    nodes = relations.nodes
     peers = nodes.spread(nodes.sizes)  # every pair of one record's nodes is an edge of some relation
     target = torch.repeat_interleave(peers)
     source = (
@@ -18,10 +16,10 @@ def edge_lists(relations: Relations) -> tuple[Tensor, Tensor]:
         + (nodes.spread(nodes.offsets) + peers - peers.cumsum(0))[target]
     )
 
-    document, entity = cells.spread(relations.documents.ids), cells.spread(relations.matches.ids)
+    document, entity = relations.documents.ids, relations.matches.ids
     chain = torch.full_like(document, -1).index_copy_(0, relations.chained, relations.chains.ids)
     doc = document[source] == document[target]
-    match = (entity[source] == entity[target]) & (cells.spread(relations.exact)[target, 0] > 0)
+    match = (entity[source] == entity[target]) & (relations.match_norm[target, 0] > 0)
     coref = (chain[source] == chain[target]) & (chain[target] >= 0)
     relation, pair = (torch.stack([doc, match, coref, ~(doc | match)]) & (source != target)).nonzero().unbind(1)
     return torch.stack([source[pair], target[pair]]), relation
@@ -37,6 +35,4 @@ class OnEdges(nn.Module):
     def forward(self, h: Tensor, relations: Relations, by_support: Tensor | None = None) -> Tensor:
         edge_index, edge_type = edge_lists(relations)
         out = self.layer(h, edge_index, edge_type)
-        return (
-            out.clone() if by_support is None else out + relations.cells.spread(relations.documents.spread(by_support))
-        )
+        return out.clone() if by_support is None else out + relations.documents.spread(by_support)

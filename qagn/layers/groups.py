@@ -3,18 +3,26 @@
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 
 class Groups:
     """Row i belongs to group ids[i]. Sums add in a fixed order on every device, so reruns agree to the bit."""
 
-    def __init__(self, ids: Tensor, order: Tensor, offsets: Tensor, sizes: Tensor) -> None:
+    def __init__(self, ids: Tensor, offsets: Tensor, sizes: Tensor, order: Tensor | None) -> None:
         self.ids = ids
-        self.order = order  # the rows, sorted by group
         self.offsets = offsets  # [groups + 1], into order
         self.sizes = sizes
+        self._order = order
+
+    @property
+    def order(self) -> Tensor:
+        """The rows, sorted by group. Sorting is slow, and only sums need it."""
+        order = self._order
+        if order is None:
+            order = self.ids.int().argsort(stable=True)
+            self._order = order
+        return order
 
     def sum(self, rows: Tensor) -> Tensor:
         """[rows, width] to [groups, width]."""
@@ -24,7 +32,11 @@ class Groups:
 
     def weighted_sum(self, rows: Tensor, weights: Tensor | None) -> Tensor:
         """weights: [rows], in sorted order."""
-        return torch.embedding_bag(rows, self.order, self.offsets, False, 0, False, weights, True)[0]
+        return self.sum_of(rows, self.order, weights)
+
+    def sum_of(self, table: Tensor, entries: Tensor, weights: Tensor | None) -> Tensor:
+        """As weighted_sum(table[entries], weights), with no copy of those rows. entries: [rows], in sorted order."""
+        return torch.embedding_bag(table, entries, self.offsets, False, 0, False, weights, True)[0]
 
     def mean(self, rows: Tensor) -> Tensor:
         return self.sum(rows) / self.sizes.clamp(min=1).unsqueeze(1)
@@ -55,10 +67,13 @@ def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
     return rows, sorted_keys.take(rows) == keys
 
 
+def offsets_of(sizes: Tensor) -> Tensor:
+    return torch.constant_pad_nd(sizes.cumsum(0), [1, 0])
+
+
 def _runs(offsets: Tensor, sizes: Tensor, rows: int) -> Groups:
-    return Groups(
-        torch.repeat_interleave(sizes, output_size=rows), torch.arange(rows, device=sizes.device), offsets, sizes
-    )
+    ids = torch.repeat_interleave(sizes, output_size=rows)
+    return Groups(ids, offsets, sizes, torch.arange(rows, device=sizes.device))
 
 
 def runs(offsets: Tensor, rows: int) -> Groups:
@@ -67,13 +82,13 @@ def runs(offsets: Tensor, rows: int) -> Groups:
 
 
 def runs_of(lengths: Tensor, rows: int) -> Groups:
-    return _runs(F.pad(lengths.cumsum(0), [1, 0]), lengths.long(), rows)
+    return _runs(offsets_of(lengths), lengths.long(), rows)
 
 
-def grouped(ids: Tensor, groups: int) -> Groups:
-    """Groups of rows in any order."""
+def grouped(ids: Tensor, groups: int, consecutive: bool = False) -> Groups:
+    """Groups of rows in any order. `consecutive` says that the ids are sorted."""
     sizes = ids.new_zeros([groups]).scatter_(0, ids, 1, reduce="add")
-    return Groups(ids, ids.int().argsort(stable=True), F.pad(sizes.cumsum(0), [1, 0]), sizes)
+    return Groups(ids, offsets_of(sizes), sizes, torch.arange(ids.shape[0], device=ids.device) if consecutive else None)
 
 
 # Summing and spreading are each other's gradient. Autograd's own, by scattering, take several times as long.

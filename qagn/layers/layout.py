@@ -27,17 +27,45 @@ def candidate_mask(graphs: dict[str, Tensor]) -> Tensor:
     )
 
 
+class Candidates:
+    """The names of a batch, of which all but each record's last are candidates."""
+
+    def __init__(self, graphs: dict[str, Tensor]) -> None:
+        self.names = level(graphs, "name", "name_entity")
+        self.entities = across_batch(graphs["name_entity"], self.names, self.names.offsets)  # a name's first spelling
+        self.mask = candidate_mask(graphs)
+        self.leads = graphs["name_leads"].to(torch.bool)  # one for each distinct candidate
+        self._own_entities = self.entities.masked_select(self.mask)
+
+    def of(self, by_entity: Tensor) -> Tensor:
+        """[names] to [candidates]: each has the value of its first spelling."""
+        return by_entity.index_select(0, self._own_entities)
+
+    def log_softmax(self, scores: Tensor) -> Tensor:
+        """A score for each name, to a log-probability for each candidate.
+
+        Where several candidates spell one name, the tidiest takes its whole probability and the others get none.
+        """
+        scores = scores.float().index_select(0, self.entities).masked_fill_(~self.leads, -torch.inf)
+        return self.names.log_softmax(scores).masked_select(self.mask)
+
+
 class Layout:
     def __init__(self, graphs: dict[str, Tensor]) -> None:
+        self.candidates = Candidates(graphs)
+        self.names = self.candidates.names
         self.nodes = level(graphs, "node", "node_entity")
-        self.names = level(graphs, "name", "name_entity")
-        self.mentions = grouped(
-            across_batch(graphs["node_entity"], self.nodes, self.names.offsets), graphs["name_entity"].shape[0]
-        )
+        self.supports = level(graphs, "support", "support_parent")
+        # The nodes by name, and by support.
+        entities = across_batch(graphs["node_entity"], self.nodes, self.names.offsets)
+        self.mentions = grouped(entities, self.names.ids.shape[0])
+        documents = across_batch(graphs["node_document"], self.nodes, self.supports.offsets)
+        self.documents = grouped(documents, self.supports.ids.shape[0], consecutive=True)
         self.subjects = subject_rows(self.names.offsets)
         # One for each distinct candidate; zero for a repeated spelling, and for the subject's row.
-        self.offered = graphs["name_leads"].float().unsqueeze(1)
+        self.offered = self.candidates.leads.float().unsqueeze(1)
+        self.choices = self.names.sum(self.offered).clamp_(min=1.0)  # [records, 1]
 
     def candidate_mean(self, values: Tensor) -> Tensor:
         """[names, width] to [records, width]."""
-        return self.names.sum(values * self.offered) / self.names.sum(self.offered).clamp(min=1)
+        return self.names.sum(values * self.offered) / self.choices

@@ -1,25 +1,37 @@
 """Static vectors of a batch's names, relations and leads."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from qagn.layers.groups import Groups, runs_of
-from qagn.layers.layout import Layout
+from qagn.layers.groups import Groups, offsets_of, runs_of
 
 
 def unit(vectors: Tensor) -> Tensor:
-    return vectors * (vectors.square().sum(1, keepdim=True) + 1e-6).rsqrt()
+    return vectors * (torch.linalg.vector_norm(vectors, 2, -1, True).square() + 1e-6).rsqrt()
 
 
 class Names:
     """Each name's unit vector and the mean rarity of its words. Rare words weigh more in the vector."""
 
-    def __init__(self, lengths: Tensor, vectors: Tensor, rarity: Tensor) -> None:
+    def __init__(self, records: Groups, lengths: Tensor, vectors: Tensor, rarity: Tensor) -> None:
+        """records: the names by record. lengths: [names], in words. vectors and rarity: of the words."""
         words = runs_of(lengths, vectors.shape[0])
         self.vectors = unit(words.weighted_sum(vectors, rarity))
         self.inputs = self.vectors * vectors.shape[1] ** 0.5  # of unit variance, for linear maps
         self.rarity = words.mean(rarity.unsqueeze(1))
+
+        # For products, names go in tiles of one record's, so that a record with many candidates pads no other.
+        tile = 24
+        tiles = (records.sizes + (tile - 1)) // tile
+        self._owners = torch.repeat_interleave(tiles)
+        self._slots = records.order + records.spread(offsets_of(tiles) * tile - records.offsets)
+        names = self._slots.new_zeros([self._owners.shape[0] * tile]).index_copy_(0, self._slots, records.order)
+        self._tiles = self.vectors.index_select(0, names).view(-1, tile, vectors.shape[1])
+
+    def products_with(self, others: Tensor) -> Tensor:
+        """Each name's dot products with its own record's `others`: [records, k, width] to [names, k]."""
+        products = torch.bmm(self._tiles, others.index_select(0, self._owners).transpose(1, 2))
+        return products.flatten(0, 1).index_select(0, self._slots)
 
 
 def padded(rows: Tensor, records: Groups, length: int) -> Tensor:
@@ -27,18 +39,3 @@ def padded(rows: Tensor, records: Groups, length: int) -> Tensor:
     slots = records.ids * length + records.order - records.spread(records.offsets)
     flat = rows.new_zeros([(records.offsets.shape[0] - 1) * length, rows.shape[1]])
     return flat.index_copy_(0, slots, rows).unflatten(0, [records.offsets.shape[0] - 1, length])
-
-
-def products_with(vectors: Tensor, layout: Layout, others: Tensor) -> Tensor:
-    """Each name's dot products with its own record's `others`: [names, width], [records, k, width] to [names, k].
-
-    Names go in tiles of one record's, so that a record with many candidates pads no other.
-    """
-    tile = 24
-    tiles = (layout.names.sizes + tile - 1) // tile
-    owners = torch.repeat_interleave(tiles)
-    starts = F.pad(tiles.cumsum(0), [1, 0]) * tile
-    slots = layout.names.order + layout.names.spread(starts - layout.names.offsets)
-    tiled = vectors.new_zeros([owners.shape[0] * tile, vectors.shape[1]]).index_copy_(0, slots, vectors)
-    products = torch.bmm(tiled.unflatten(0, [owners.shape[0], tile]), others.index_select(0, owners).transpose(1, 2))
-    return products.flatten(0, 1).index_select(0, slots)

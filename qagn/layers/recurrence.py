@@ -1,10 +1,9 @@
 """A gated recurrence over many short sequences, with no padding."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from qagn.layers.groups import Groups
+from qagn.layers.groups import Groups, offsets_of
 
 
 class Steps:
@@ -18,7 +17,7 @@ class Steps:
         sizes = torch.bincount(lengths).flip(0).cumsum(0).flip(0)[1:]  # how many sequences reach each step
         step = sequences.order - sequences.spread(sequences.offsets)
         self.sizes: list[int] = sizes.tolist()
-        self.places = F.pad(sizes.cumsum(0), [1, 0]).index_select(0, step) + sequences.spread(rank)  # of each row
+        self.places = offsets_of(sizes).index_select(0, step) + sequences.spread(rank)  # of each row
         self.rows = torch.empty_like(step).index_copy_(0, self.places, sequences.order)  # at each place
 
 
@@ -34,11 +33,13 @@ class Recurrence(nn.Module):
 
     def forward(self, inputs: Tensor, steps: Steps) -> Tensor:
         """[places, 2 * width] to [places, width]."""
-        h = inputs.new_zeros([steps.sizes[0], self.weight.shape[0]])
+        # g = (h + 1) / 2 takes the fewest operations a step: g_t = (1 - z_t) g_{t-1} + z_t c_t, and U h = 2U g - U 1.
+        weight = 2 * self.weight
+        g = inputs.new_full([steps.sizes[0], weight.shape[0]], 0.5)
         states: list[Tensor] = []
-        for x in inputs.split(steps.sizes):
-            h = h[: x.shape[0]]
-            z, c = torch.addmm(x, h, self.weight).to(h.dtype).sigmoid_().chunk(2, 1)
-            h = torch.lerp(h, (c + c).sub_(1), z)
-            states.append(h)
-        return torch.cat(states)
+        for x in (inputs - self.weight.sum(0)).split(steps.sizes):
+            g = g[: x.shape[0]]
+            z, c = torch.addmm(x, g, weight).to(g.dtype).sigmoid_().chunk(2, 1)
+            g = torch.lerp(g, c, z)
+            states.append(g)
+        return torch.cat(states).mul_(2).sub_(1)

@@ -13,94 +13,102 @@ The complement sum is the same for all nodes of a cell: one support's exact ment
 import torch
 from torch import Tensor, nn
 
-from qagn.layers.groups import Groups, grouped
-from qagn.layers.layout import across_batch, level
+from qagn.layers.dense import Term
+from qagn.layers.groups import grouped
+from qagn.layers.layout import Layout, across_batch, level
+
+
+def _inverse(degrees: Tensor) -> Tensor:
+    return degrees.float().reciprocal_().nan_to_num_(posinf=0.0).unsqueeze(1)
 
 
 class Relations:
     """A batch's groups and normalisers. Without `normalisers`, [nodes, 4], they are worked out from group sizes."""
 
-    def __init__(self, graphs: dict[str, Tensor], nodes: Groups, normalisers: Tensor | None) -> None:
-        self.supports = level(graphs, "support", "support_parent")
-        self.cell_records = level(graphs, "cell", "cell_entity")
-        cell_count, name_count = graphs["cell_entity"].shape[0], graphs["name_entity"].shape[0]
-        self.cells = grouped(across_batch(graphs["node_cell"], nodes, graphs["cell_offsets"]), cell_count)
+    def __init__(self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None) -> None:
+        self.nodes, self.supports, self.documents = layout.nodes, layout.supports, layout.documents
+        names, supports = layout.names.ids.shape[0], self.supports.ids.shape[0]
+        cell_records = level(graphs, "cell", "cell_entity")
+        cell = across_batch(graphs["node_cell"], self.nodes, cell_records.offsets)
+        self.cells = grouped(cell, cell_records.ids.shape[0])
 
-        # Cells by support, and by entity. Inexact cells share a last group that the mask keeps out of every sum.
-        support = across_batch(graphs["cell_document"], self.cell_records, self.supports.offsets)
-        self.documents = grouped(support, self.supports.ids.shape[0])
-        exact = graphs["cell_entity"] >= 0
-        entity = across_batch(graphs["cell_entity"], self.cell_records, graphs["name_offsets"])
-        self.matches = grouped(entity.masked_fill_(~exact, name_count), name_count + 1)
-        self.exact = exact.float().unsqueeze(1)
+        # Cells by support, and by entity. An inexact cell is a group alone, numbered after the names.
+        support = across_batch(graphs["cell_document"], cell_records, self.supports.offsets)
+        entity = across_batch(graphs["cell_entity"], cell_records, layout.names.offsets)
+        group = torch.where(graphs["cell_entity"] >= 0, entity, support + names)
+        self.cell_documents = grouped(support, supports, consecutive=True)
+        self.cell_matches = grouped(group, names + supports)
+        self.matches = grouped(self.cells.spread(group), names + supports)
 
         self.chained = (graphs["node_chain"] >= 0).nonzero()[:, 0]
-        chain = across_batch(graphs["node_chain"], nodes, graphs["chain_offsets"]).index_select(0, self.chained)
+        chain = across_batch(graphs["node_chain"], self.nodes, graphs["chain_offsets"]).index_select(0, self.chained)
         self.chains = grouped(chain, graphs["chain_size"].shape[0])
 
-        cell_sizes = self.cells.sizes.unsqueeze(1)
+        graph_sizes = cell_records.spread(self.nodes.sizes)
         if normalisers is None:
-            size = cell_sizes.double()
-            doc = self.documents.spread(self.documents.sum(size))
-            others = (self.matches.spread(self.matches.sum(size)) - size) * self.exact
-            complement = self.cell_records.spread(nodes.sizes).unsqueeze(1) - doc - others
-            degrees = self.cells.spread(torch.cat([doc - 1, (others + size - 1) * self.exact, doc, complement], 1))
-            degrees[:, 2].zero_().index_copy_(0, self.chained, self.chains.spread(self.chains.sizes).double() - 1)
-            normalisers = ((degrees > 0) / degrees.clamp(min=1)).float()
-        self.doc_norm, self.match_norm = normalisers[:, 0:1].contiguous(), normalisers[:, 1:2].contiguous()
-        self.coref_norm = normalisers[:, 2:3].index_select(0, self.chained)
-        first_nodes = self.cells.order.index_select(0, self.cells.offsets[:-1])
-        self.cell_norms = normalisers.index_select(0, first_nodes)  # all but coref's are the same within a cell
+            in_doc, in_match = self.documents.sizes, self.matches.sizes
+            doc = _inverse(self.documents.spread(in_doc - 1))
+            match = _inverse(self.matches.spread(in_match - 1) * graphs["node_exact"])
+            coref = _inverse(self.chains.spread(self.chains.sizes - 1))
+            others = graph_sizes - self.cell_documents.spread(in_doc) - self.cell_matches.spread(in_match)
+            complement = _inverse(others + self.cells.sizes)
+        else:
+            doc, match = normalisers[:, 0:1].contiguous(), normalisers[:, 1:2].contiguous()
+            coref = normalisers[:, 2:3].index_select(0, self.chained)
+            complement = normalisers[:, 3:4].index_select(0, self.cells.order.index_select(0, self.cells.offsets[:-1]))
+        self.doc_norm, self.match_norm = doc, match  # [nodes, 1]
+        self.coref_norm, self.complement_norm = coref, complement  # [chained, 1] and [cells, 1]
 
         # The complement sum cancels, and needs float64 where a graph is far larger than a node's complement.
-        cancellation = self.cell_norms[:, 3] * self.cell_records.spread(nodes.sizes)
-        self.precise = cancellation.is_cuda or bool((cancellation > 128.0).any())
+        self.precise = cell.is_cuda or bool((self.complement_norm[:, 0] * graph_sizes > 128.0).any())
 
 
 class Links:
     """Links between supports. They are no cliques, so they keep their edges, of which there are few."""
 
     def __init__(self, graphs: dict[str, Tensor], relations: Relations) -> None:
-        records, supports = level(graphs, "link", "link_source"), relations.supports
-        self.sources = grouped(across_batch(graphs["link_source"], records, supports.offsets), supports.ids.shape[0])
-        self.targets = grouped(across_batch(graphs["link_target"], records, supports.offsets), supports.ids.shape[0])
-        self.strength = (graphs["link_strength"] / 255).unsqueeze(1)
-        self.incoming = self.strength / self.targets.spread(self.targets.sum(self.strength))
-        self.outgoing = self.strength / self.sources.spread(self.sources.sum(self.strength))
+        records, supports = level(graphs, "link", "link_source"), relations.supports.ids.shape[0]
+        first = records.spread(relations.supports.offsets)
+        ends = torch.stack([graphs["link_target"] + first, graphs["link_source"] + first], 1)
+        # Support s has two groups of links: those that come in are group 2s, and those that go out 2s + 1.
+        self.links = grouped((ends * 2 + torch.arange(2, device=ends.device)).flatten(), 2 * supports)
+        self.neighbours = ends.flip(1).take(self.links.order)
+        strength = graphs["link_strength"].float().repeat_interleave(2).unsqueeze(1)
+        self.shares = (strength / self.links.spread(self.links.sum(strength))).take(self.links.order)
+        # A support's state is the mean of its cells' means.
+        self.cells, self.documents = relations.cells, relations.cell_documents
+        self.cell_shares = _inverse(self.cells.sizes * self.documents.spread(self.documents.sizes))[:, 0]
 
-    def neighbour_means(self, supports: Tensor) -> Tensor:
-        """[supports, width] to [supports, 2 * width]: over those that link here, and those linked from here."""
-        incoming = self.targets.sum(self.sources.spread(supports) * self.incoming)
-        return torch.cat([incoming, self.sources.sum(self.targets.spread(supports) * self.outgoing)], 1)
+    def neighbour_means(self, h: Tensor) -> Tensor:
+        """[nodes, width] to [supports, 2 * width]: over the supports that link here, and those linked from here."""
+        supports = self.documents.weighted_sum(self.cells.sum(h), self.cell_shares)
+        return self.links.sum_of(supports, self.neighbours, self.shares).view(supports.shape[0], 2 * h.shape[1])
 
 
 class RelationalLayer(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.self_loop = nn.Linear(width, width)
-        self.doc = nn.Linear(width, width, bias=False)
-        self.match = nn.Linear(width, width, bias=False)
-        self.coref = nn.Linear(width, width, bias=False)
-        self.complement = nn.Linear(width, width, bias=False)
+        self.self_loop = Term(width, width)
+        self.doc = Term(width, width, bias=False)
+        self.match = Term(width, width, bias=False)
+        self.coref = Term(width, width, bias=False)
+        self.complement = Term(width, width, bias=False)
 
     def forward(self, h: Tensor, relations: Relations, by_support: Tensor | None = None) -> Tensor:
         """h: [nodes, width]. by_support: [supports, width], a further term for each support's nodes."""
         r = relations
         cells = r.cells.sum(h)
         cells = cells.double() if r.precise else cells
-        doc, match = r.documents.sum(cells), r.matches.sum(cells)
-        # The graph, less the cell's support, less its entity's cells in other supports.
-        others = r.documents.spread(r.supports.spread(r.supports.sum(doc)) - doc)
-        others = others.addcmul_(r.matches.spread(match).sub_(cells), r.exact, value=-1)
-        shared = self.complement(others.to(h.dtype).mul_(r.cell_norms[:, 3:4])).to(h.dtype)
-        # W(S - h_i) is W S - W h_i, and a cell's nodes share the first term.
-        shared.addcmul_(r.documents.spread(self.doc(doc.to(h.dtype))), r.cell_norms[:, 0:1])
-        shared.addcmul_(r.matches.spread(self.match(match.to(h.dtype))), r.cell_norms[:, 1:2])
+        doc, match = r.cell_documents.sum(cells), r.cell_matches.sum(cells)
+        others = r.cell_documents.spread(r.supports.spread(r.supports.sum(doc)).sub_(doc))
+        others = others.sub_(r.cell_matches.spread(match)).add_(cells)
+        shared = self.complement(others.to(h.dtype).mul_(r.complement_norm)).to(h.dtype)
         if by_support is not None:
-            shared += r.documents.spread(by_support)
+            shared += r.cell_documents.spread(by_support)
 
-        out = self.self_loop(h).to(h.dtype).add_(r.cells.spread(shared))
-        out.addcmul_(self.doc(h), r.doc_norm, value=-1).addcmul_(self.match(h), r.match_norm, value=-1)
+        out = self.self_loop.onto(r.cells.spread(shared), h)
+        self.doc.onto(out, r.documents.spread(doc.to(h.dtype)).sub_(h).mul_(r.doc_norm))
+        self.match.onto(out, r.matches.spread(match.to(h.dtype)).sub_(h).mul_(r.match_norm))
         chained = h.index_select(0, r.chained)
         coref = self.coref(r.chains.spread(r.chains.sum(chained)).sub_(chained).mul_(r.coref_norm))
         return out.index_add_(0, r.chained, coref.to(h.dtype))

@@ -12,7 +12,6 @@ from qagn.corpus.facts import read_facts
 from qagn.corpus.index import Corpus
 from qagn.errors import ConfigError, ModelError
 from qagn.graph.batch import Batch
-from qagn.graph.normalisers import compiled_kernel
 from qagn.graph.workers import map_on_threads, usable_cpus
 from qagn.layers.cores import use_one_core, using_cores
 from qagn.layers.devices import is_out_of_memory, resolve_device, working_on
@@ -131,8 +130,6 @@ class Predictor:
             raise ConfigError(f"top_k is {top_k}; expected at least 1")
         if not 0 <= min_probability <= 1:
             raise ConfigError(f"min_probability is {min_probability}; expected a number from 0 to 1")
-
-        compiled_kernel()  # a program that calls once is likely to call again
 
         def rows(chunk: list[Record | Refusal]) -> list[Row]:
             outcomes = self.answer(Batch(chunk), Options(top_k, explain, guess, min_probability))

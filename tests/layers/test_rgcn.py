@@ -18,7 +18,7 @@ LOPSIDED = [
 
 def relations_of(records, stored_normalisers=True):
     graphs = plain.tensors(records)
-    return Relations(graphs, Layout(graphs).nodes, graphs["node_normalisers"] if stored_normalisers else None)
+    return Relations(graphs, Layout(graphs), graphs["node_normalisers"] if stored_normalisers else None)
 
 
 @pytest.mark.parametrize("stored_normalisers", [True, False])

@@ -40,7 +40,7 @@ def as_in_the_paper(model, config, record):
     graph, columns = qagn.build_graph(record), plain.tensors([record])
     _, (states, _) = model.query_encoder(model.words(columns["query_hashes"])[0])
     q = states.flatten().expand(len(graph), -1)
-    x = Names(columns["name_length"], *model.words(columns["word_hashes"])).inputs[graph.entity]
+    x = Names(Layout(columns).names, columns["name_length"], *model.words(columns["word_hashes"])).inputs[graph.entity]
     f_x = torch.cat([model.f_x_node.weight, model.f_x_query.weight], 1)
     h0 = (torch.cat([model.f_e(x).relu(), q], 1) @ f_x.T + model.f_x_node.bias).relu()
 

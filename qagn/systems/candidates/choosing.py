@@ -19,7 +19,7 @@ from qagn.records.record import Refusal
 from qagn.records.rows import Answer, Evidence
 from qagn.systems.candidates.evidence import drawing, evidence_spans, statement_spans
 from qagn.systems.candidates.ranking import NO_SCORE, rank
-from qagn.systems.candidates.scorer import BASES, by_candidate, reached
+from qagn.systems.candidates.scorer import BASES, bases_by_route
 from qagn.systems.system import Exportable, Options, Runtime, System
 
 _NO_CANDIDATES = RecordError("no_candidates", 'the record has no "candidates"; give at least one')
@@ -57,9 +57,9 @@ class Choosing(Exportable):
     def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         """As Scorer.judge, which an export of format 1 lacks."""
         if hasattr(self.module, "judge"):
-            return tuple(self.module.judge(graphs, graphs["node_normalisers"]))
-        explained = self.module.explain(graphs, graphs["node_normalisers"])
-        return *explained, by_candidate(reached(graphs), graphs), torch.zeros(0)
+            return tuple(self.module.judge(graphs, graphs.get("node_normalisers")))
+        explained = self.module.explain(graphs, graphs.get("node_normalisers"))
+        return *explained, bases_by_route(graphs), torch.zeros(0)
 
     def probe(self, batch: Batch) -> tuple[Columns, Tensor]:
         (built,) = self.built(batch)

@@ -6,38 +6,24 @@ import torch
 from torch import Tensor, nn
 
 from qagn.layers.fitted import Fitted
-from qagn.layers.layout import Layout, across_batch, candidate_mask, level
+from qagn.layers.layout import Layout
 from qagn.records.rows import Basis
 
 BASES: tuple[Basis, ...] = ("guessed", "inferred", "stated")
 
 
-def over_candidates(scores: Tensor, graphs: dict[str, Tensor]) -> Tensor:
-    """A score for each name, to a log-probability for each candidate.
-
-    Where several candidates spell one name, the tidiest takes its whole probability and the others get none.
-    """
-    names = level(graphs, "name", "name_entity")
-    scores = scores.float().index_select(0, across_batch(graphs["name_entity"], names, names.offsets))
-    log_probabilities = names.log_softmax(scores.masked_fill(graphs["name_leads"] == 0, -torch.inf))
-    return log_probabilities.masked_select(candidate_mask(graphs))
-
-
-def reached(graphs: dict[str, Tensor]) -> Tensor:
+def reached(graphs: dict[str, Tensor], layout: Layout) -> Tensor:
     """[names]: 1 for one that the home mentions, or a support that links lead to from there; otherwise 0."""
-    nodes = level(graphs, "node", "node_entity")
-    parents = graphs["support_parent"].index_select(
-        0, across_batch(graphs["node_document"], nodes, graphs["support_offsets"])
-    )
-    on_route = (parents >= 0) | (graphs["node_document"] == nodes.spread(graphs["record_home"]))
-    entities = across_batch(graphs["node_entity"], nodes, graphs["name_offsets"])
-    return torch.zeros_like(graphs["name_leads"]).scatter_reduce_(0, entities, on_route.to(torch.uint8), "amax")
+    supports = layout.supports
+    is_home = supports.order == supports.spread(supports.offsets[:-1] + graphs["record_home"])
+    on_route = layout.documents.spread(((graphs["support_parent"] >= 0) | is_home).to(torch.uint8))
+    return torch.zeros_like(graphs["name_leads"]).scatter_reduce_(0, layout.mentions.ids, on_route, "amax")
 
 
-def by_candidate(by_entity: Tensor, graphs: dict[str, Tensor]) -> Tensor:
-    names = level(graphs, "name", "name_entity")
-    by_name = by_entity.index_select(0, across_batch(graphs["name_entity"], names, names.offsets))
-    return by_name.masked_select(candidate_mask(graphs))
+def bases_by_route(graphs: dict[str, Tensor]) -> Tensor:
+    """For each candidate, an index into BASES, where there is no window reader."""
+    layout = Layout(graphs)
+    return layout.candidates.of(reached(graphs, layout))
 
 
 class Scorer(Fitted):
@@ -54,8 +40,13 @@ class Scorer(Fitted):
     @torch.jit.export
     def explain(self, graphs: dict[str, Tensor], normalisers: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
         """As forward, with each node's score and its share of the query's attention."""
-        scores, node_scores, attention = self.network(graphs, Layout(graphs), normalisers)
-        return over_candidates(scores, graphs), node_scores.float(), attention.float()
+        return self._explain(graphs, Layout(graphs), normalisers)
+
+    def _explain(
+        self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        scores, node_scores, attention = self.network(graphs, layout, normalisers)
+        return layout.candidates.log_softmax(scores), node_scores.float(), attention.float()
 
     @torch.jit.export
     def judge(
@@ -65,5 +56,6 @@ class Scorer(Fitted):
 
         Last come the log-odds that each path states the relation, which only a window reader has.
         """
-        log_probabilities, node_scores, attention = self.explain(graphs, normalisers)
-        return log_probabilities, node_scores, attention, by_candidate(reached(graphs), graphs), attention[:0]
+        layout = Layout(graphs)
+        log_probabilities, node_scores, attention = self._explain(graphs, layout, normalisers)
+        return log_probabilities, node_scores, attention, layout.candidates.of(reached(graphs, layout)), attention[:0]

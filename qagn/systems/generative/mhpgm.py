@@ -8,8 +8,7 @@ from qagn.encoders.static import WordTable
 from qagn.layers.attention import BiAttention, BiLSTM
 from qagn.layers.dropout import Dropout
 from qagn.layers.fitted import Fitted
-from qagn.layers.layout import level
-from qagn.systems.candidates.scorer import over_candidates
+from qagn.layers.layout import Candidates, level
 from qagn.systems.generative.config import GenerativeConfig
 from qagn.systems.generative.excerpts import FEATURES
 from qagn.systems.generative.paths import PATH_STEPS
@@ -179,7 +178,7 @@ class Generator(Fitted):
 
     def forward(self, graphs: dict[str, Tensor]) -> Tensor:
         """One log-probability for each candidate, record after record."""
-        return over_candidates(self.network(graphs), graphs)
+        return Candidates(graphs).log_softmax(self.network(graphs))
 
     @torch.jit.export
     def generate(self, graphs: dict[str, Tensor], records: Tensor, beam: int) -> tuple[Tensor, Tensor]:

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn import _core
-from qagn.layers.layout import Layout, candidate_mask, level
+from qagn.layers.layout import Layout
 
 _SHAPE_FEATURES = 7
 
@@ -70,23 +70,25 @@ class Arbiter(nn.Module):
         states: the graph's for each name, with its vector first. relation and lead: [records, vector width].
         """
         names = layout.names
-        offered = candidate_mask(graphs) & (graphs["name_entity"] + names.spread(names.offsets) == names.order)
-        choices = names.sum(offered.float().unsqueeze(1)).clamp(min=1)
+        offered = layout.candidates.mask & (layout.candidates.entities == names.order)
+        choices = layout.choices
         unmentioned = layout.candidate_mean(graphs["name_evidence"][:, self.unmentioned].unsqueeze(1) / 255)
         odds = stated.clamp(-12, 12)
         strongest = names.max(odds[:, 0], -12.0).unsqueeze(1)
         shape = self._shape(graphs, layout, choices, unmentioned)
 
         # Nearly all of WikiHop's candidates are mentioned, and there the term would be work for nothing.
-        listed = names.spread((unmentioned[:, 0] * 20 - 2).clamp(0, 1) * (graphs["support_offsets"].diff() > 0))
+        listed = names.spread((unmentioned[:, 0] * 20 - 2).clamp(0, 1) * (layout.supports.sizes > 0))
         rows = (offered & (listed > 0)).nonzero()[:, 0]
-        columns = [graphs["name_evidence"].index_select(0, rows) / 128, odds.index_select(0, rows) / 4]
-        columns.append(names.log_softmax(scores.masked_fill(~offered, -1e4)).index_select(0, rows).unsqueeze(1) / 4)
-        columns += [state.index_select(0, rows).float() for state in states[1:]]
-        owners = names.ids.index_select(0, rows)
-        term = self.completion(torch.cat(columns, 1), states[0].index_select(0, rows), relation, lead, owners)
-        scores = scores.index_add(0, rows, term.float() * listed.index_select(0, rows))
         guess = names.log_softmax(scores.masked_fill(~offered, -1e4))
+        if rows.shape[0] > 0 or self.training:
+            columns = [graphs["name_evidence"].index_select(0, rows) / 128, odds.index_select(0, rows) / 4]
+            columns.append(guess.index_select(0, rows).unsqueeze(1) / 4)
+            columns += [state.index_select(0, rows).float() for state in states[1:]]
+            owners = names.ids.index_select(0, rows)
+            term = self.completion(torch.cat(columns, 1), states[0].index_select(0, rows), relation, lead, owners)
+            scores = scores.index_add(0, rows, term.float() * listed.index_select(0, rows))
+            guess = names.log_softmax(scores.masked_fill(~offered, -1e4))
 
         rarity = layout.candidate_mean(states[1])
         doubt = self.doubt(
@@ -109,7 +111,7 @@ class Arbiter(nn.Module):
 
     def _shape(self, graphs: dict[str, Tensor], layout: Layout, choices: Tensor, unmentioned: Tensor) -> Tensor:
         """[records, features]: how large each is. Among many candidates and supports, more than one is often true."""
-        supports = level(graphs, "support", "support_parent")
+        supports = layout.supports
         sizes = torch.stack([supports.sizes, layout.nodes.sizes, graphs["path_offsets"].diff()], 1)
         length = supports.mean(graphs["support_features"][:, self.length].unsqueeze(1) / 64)
         has_home = (graphs["record_home"] >= 0).float().unsqueeze(1)

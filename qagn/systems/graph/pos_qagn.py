@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 
 from qagn import _core
 from qagn.encoders.static import WordTable
+from qagn.layers.dense import add_product
 from qagn.layers.dropout import Dropout
 from qagn.layers.groups import Groups
 from qagn.layers.layout import Layout, level
@@ -82,29 +83,29 @@ class PosQAGN(nn.Module):
         self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor, list[Tensor], Tensor, Tensor]:
         """As forward, with the names' vectors, rarities and states, and each record's relation and mean lead word."""
-        relations = Relations(graphs, layout.nodes, normalisers)
-        name_words, name_rarity = self.words(graphs["word_hashes"])
-        names = Names(graphs["name_length"], name_words, name_rarity)
+        relations = Relations(graphs, layout, normalisers)
+        vectors, rarities = self._look_up(graphs)
+        names = Names(layout.names, graphs["name_length"], vectors[0], rarities[0])
         names.inputs = self.vector_dropout(names.inputs)
-        q, relation = self._encode_query(graphs)
+        q, relation = self._encode_query(graphs, vectors[1], rarities[1])
 
         # (6) h0 = f_x([f_e(x), q]). What an entity's mentions share is computed once for them all.
         x, by_name = names.inputs, layout.names.spread(self.f_x_query(q))
         states, gist = [names.inputs, names.rarity], torch.zeros_like(relation)
         if self.structure is not None:
-            lead = padded(self.words(graphs["lead_hashes"])[0], level(graphs, "lead", "lead_hashes"), self.lead_length)
+            lead = vectors[2].unflatten(0, [q.shape[0], self.lead_length])
             gist = lead[:, :12].mean(1) * 2
             x = self.dropout(self.structure.of_names(graphs, layout, names, lead, q).relu_())
             by_name = by_name + self.f_x_node(x)
             states.append(x)
-        h0 = layout.mentions.spread(by_name)
+        h0 = layout.mentions.spread(by_name.float())  # group sums cancel, so they never run in less
         if self.f_e is not None:
-            vectors = graphs["node_vectors"].float() if self.contextual else layout.mentions.spread(names.inputs)
-            h0 = h0 + self.f_x_node(self.dropout(self.f_e(vectors).relu_()))
+            mentions = self.f_e(graphs["node_vectors"].float() if self.contextual else names.inputs).relu_()
+            h0 += self.f_x_node(self.dropout(mentions if self.contextual else layout.mentions.spread(mentions)))
         if self.structure is not None:
-            by_support = self.structure.of_supports(graphs, relations.supports, q)
-            h0 = h0 + self.structure.of_nodes(graphs) + relations.cells.spread(relations.documents.spread(by_support))
-        h0 = self.dropout(h0.relu_()).float()  # group sums cancel, so they never run in less
+            h0 += self.structure.of_nodes(graphs)
+            h0 += layout.documents.spread(self.structure.of_supports(graphs, layout.supports, q))
+        h0 = self.dropout(h0.relu_())
 
         h = self._add_positions(h0, graphs, "early")
         h = self._add_positions(self._propagate(h, graphs, relations), graphs, "late")
@@ -117,17 +118,27 @@ class PosQAGN(nn.Module):
             scores = scores + self.name_output(torch.cat([x, layout.mentions.mean(h)], 1))[:, 0]
         if self.structure is not None:
             scores = scores + self.structure.direct_scores(graphs)
-        scores = scores * layout.names.spread(relations.supports.sizes > 0) * self.mixture[0]
+        scores = scores * layout.names.spread(layout.supports.sizes > 0) * self.mixture[0]
         if self.recall is not None:
             recalled, features, state = self.recall(graphs, layout, names, relation)
             scores = scores + recalled * self.mixture[1]
             states += [features, state]
         return scores, node_scores, attention, states, relation * relation.shape[1] ** 0.5, gist
 
-    def _encode_query(self, graphs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+    def _look_up(self, graphs: dict[str, Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+        """The vectors and rarities of the names' words, of the queries', and of the leads' if they are read."""
+        hashes = [graphs["word_hashes"], graphs["query_hashes"]]
+        if self.structure is not None:
+            hashes.append(
+                padded(graphs["lead_hashes"], level(graphs, "lead", "lead_hashes"), self.lead_length).flatten(0, 1)
+            )
+        vectors, rarities = self.words(torch.cat(hashes))
+        counts = [part.shape[0] for part in hashes]
+        return list(vectors.split(counts)), list(rarities.split(counts))
+
+    def _encode_query(self, graphs: dict[str, Tensor], vectors: Tensor, rarity: Tensor) -> tuple[Tensor, Tensor]:
         """The BiLSTM's last states, [records, query width], and the unit mean of the relation's words."""
         queries, relation_lengths = level(graphs, "query", "query_hashes"), graphs["record_relation_length"]
-        vectors, rarity = self.words(graphs["query_hashes"])
         in_relation = queries.order - queries.spread(queries.offsets) < queries.spread(relation_lengths)
         lengths = (queries.sizes if self.subject_in_query else relation_lengths).clamp(min=1).cpu()
         words = graphs["query_vectors"].float() if self.contextual else vectors
@@ -158,8 +169,7 @@ class PosQAGN(nn.Module):
             by_support: Tensor | None = None
             if self.links is not None:  # noqa: SIM102 (TorchScript drops only a test that stands alone)
                 if links is not None:
-                    means = relations.documents.mean(relations.cells.mean(h))
-                    by_support = self.links(links.neighbour_means(means))
+                    by_support = self.links(links.neighbour_means(h))
             update = self.rgcn(h, relations, by_support)
             if self.gate is not None:
                 h = torch.lerp(h, update.tanh(), self.gate(torch.cat([update, h], 1)).float().sigmoid())
@@ -173,8 +183,8 @@ class PosQAGN(nn.Module):
         if self.w_a is None:
             return h.new_zeros([q.shape[0], h.shape[1]]), h.new_zeros([h.shape[0]])
         attention = nodes.log_softmax((nodes.spread(self.w_a(q)) * h).sum(1)).exp()
-        weighted = attention.unsqueeze(1) * h
-        return nodes.mean(weighted) if self.attention_over_size else nodes.sum(weighted), attention
+        h_global = nodes.weighted_sum(h, attention)
+        return h_global / nodes.sizes.clamp(min=1).unsqueeze(1) if self.attention_over_size else h_global, attention
 
     def _score_nodes(self, h: Tensor, h_global: Tensor, h0: Tensor, q: Tensor, nodes: Groups) -> Tensor:
         """(7) and (8): f_o([q, [h, h_global] + W_res h0]).
@@ -183,7 +193,8 @@ class PosQAGN(nn.Module):
         """
         weight = self.f_o_node.weight
         shared = self.f_o_query(q) + F.linear(h_global, weight[:, self.width :])
-        out = nodes.spread(shared) + F.linear(h, weight[:, : self.width]) + F.linear(h0, weight @ self.w_res.weight)
+        out = add_product(nodes.spread(shared), h, weight[:, : self.width])
+        out = add_product(out, h0, weight @ self.w_res.weight)
         for layer in self.f_o:
-            out = layer(self.dropout(out.relu()))
+            out = layer(self.dropout(out.relu_()))
         return out[:, 0]

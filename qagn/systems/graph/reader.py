@@ -12,17 +12,13 @@ from torch import Tensor, nn
 
 from qagn import _core
 from qagn.layers.dropout import Dropout
-from qagn.layers.groups import Groups, runs_of
+from qagn.layers.groups import runs_of
 from qagn.layers.layout import level
-from qagn.layers.names import padded
+from qagn.layers.names import padded, unit
 from qagn.layers.recurrence import Recurrence, Steps
 
 _ENDINGS = 512  # hashed last two letters, which tell "follows" from "followed" where vectors hardly do
 _HEADS = 2
-
-
-def _unit(vectors: Tensor) -> Tensor:
-    return vectors * (vectors.square().sum(-1, keepdim=True) + 1e-6).rsqrt()
 
 
 class Words(nn.Module):
@@ -71,16 +67,10 @@ class WindowEncoder(nn.Module):
 
         scores = self.attention(states).float().index_select(0, steps.places).clamp(-20, 20).exp()
         weights = (scores / windows.spread(windows.sum(scores))).t().contiguous()
-        governing = [_bags(vectors, word, windows, weights[head]) for head in range(weights.shape[0])]
+        governing = [windows.sum_of(vectors, word, weights[head]) for head in range(weights.shape[0])]
         ends = states.index_select(0, steps.places.index_select(0, sides.offsets[1:] - 1)).view(lengths.shape[0], -1)
-        summary = torch.cat([ends, _bags(states, steps.places, windows, weights[0])] + governing, 1)  # noqa: RUF005
-        return self.output(summary).relu(), _unit(torch.stack(governing, 1))
-
-
-def _bags(table: Tensor, rows: Tensor, groups: Groups, weights: Tensor) -> Tensor:
-    return F.embedding_bag(
-        rows, table, groups.offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
-    )
+        summary = torch.cat([ends, windows.sum_of(states, steps.places, weights[0])] + governing, 1)  # noqa: RUF005
+        return self.output(summary).relu(), unit(torch.stack(governing, 1))
 
 
 class HopEncoder(nn.Module):
@@ -105,7 +95,7 @@ class HopEncoder(nn.Module):
         weights = weights / (weights.sum(2, keepdim=True) + 1e-6)
         parts = [weights @ words, has @ words.relu() * has.sum(2, keepdim=True).clamp(min=1).rsqrt(), last @ words]
         hops = self.output(self.hidden(torch.cat(parts, 2)).relu())
-        return hops, _unit(weights @ padded(vectors, relations, longest))
+        return hops, unit(weights @ padded(vectors, relations, longest))
 
 
 class WindowReader(nn.Module):
@@ -142,7 +132,7 @@ class WindowReader(nn.Module):
         rows = own.clamp(min=0) + paths.spread(graphs["window_offsets"]).unsqueeze(1)
         lengths = (own >= 0).sum(1, keepdim=True)
         first, last = stated.index_select(0, rows[:, 0]), stated.index_select(0, rows.gather(1, lengths - 1)[:, 0])
-        within = (stated[:, 0].take(rows[:, 1:-1]) * (own[:, 2:] >= 0)).sum(1, keepdim=True)
+        within = (stated[:, 0][rows[:, 1:-1]] * (own[:, 2:] >= 0)).sum(1, keepdim=True)
 
         prior = F.logsigmoid(self.reading(torch.cat([firsts, lasts], 2))[:, :, 0].float() + 3)
         prior = prior.masked_fill(graphs["record_readings"][:, 1::2] == 0, -50.0)

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from qagn.layers.groups import Groups, grouped
 from qagn.layers.layout import Layout, across_batch, level
-from qagn.systems.candidates.scorer import Scorer, by_candidate, over_candidates, reached
+from qagn.systems.candidates.scorer import Scorer, reached
 from qagn.systems.graph.arbiter import Arbiter
 from qagn.systems.graph.config import GraphConfig
 from qagn.systems.graph.pos_qagn import PosQAGN
@@ -40,26 +40,27 @@ class ReadingScorer(Scorer):
         distinct, word = torch.unique(hashes[:, 0], return_inverse=True)
         one_of_each = torch.empty_like(distinct).scatter_(0, word, torch.arange(word.shape[0], device=word.device))
         hashes = hashes.index_select(0, one_of_each)
-        vectors = self.network.words(hashes)[0].mul_((distinct != 0).unsqueeze(1))
-        odds: Tensor = self.reader(graphs, self.network.words(graphs["relation_hashes"])[0], vectors, hashes, word)
+        vectors = self.network.words(torch.cat([hashes, graphs["relation_hashes"]]))[0]
+        odds: Tensor = self.reader(graphs, vectors[hashes.shape[0] :], vectors[: hashes.shape[0]], hashes, word)
         return odds
 
     @torch.jit.export
     def explain(self, graphs: dict[str, Tensor], normalisers: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
-        return self._weigh(graphs, normalisers)[:3]
+        return self._weigh(graphs, Layout(graphs), normalisers)[:3]
 
     @torch.jit.export
     def judge(
         self, graphs: dict[str, Tensor], normalisers: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
-        log_probabilities, node_scores, attention, strongest, path_odds = self._weigh(graphs, normalisers)
-        bases = torch.maximum(reached(graphs), strongest.isfinite().to(torch.uint8) + (strongest > 0))
-        return log_probabilities, node_scores, attention, by_candidate(bases, graphs), path_odds
+        layout = Layout(graphs)
+        log_probabilities, node_scores, attention, strongest, path_odds = self._weigh(graphs, layout, normalisers)
+        bases = torch.maximum(reached(graphs, layout), (strongest > -torch.inf).to(torch.uint8) + (strongest > 0))
+        return log_probabilities, node_scores, attention, layout.candidates.of(bases), path_odds
 
     def _weigh(
-        self, graphs: dict[str, Tensor], normalisers: Tensor | None
+        self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
-        layout, paths = Layout(graphs), paths_by_name(graphs)
+        paths = paths_by_name(graphs)
         scores, node_scores, attention, states, relation, lead = self.network.with_states(graphs, layout, normalisers)
         # The reader learns only from records that say what is stated, or `stated` would come to mean "likely".
         is_chain = graphs["path_windows"][:, 1] >= 0
@@ -70,12 +71,11 @@ class ReadingScorer(Scorer):
         stated = torch.stack([strongest, direct], 1)
         scores = self.arbiter(graphs, layout, scores.float(), stated, states, relation, lead) * self.mixture
 
-        log_probabilities = over_candidates(scores, graphs)
+        log_probabilities = layout.candidates.log_softmax(scores)
         blind = (graphs["record_home"] < 0) & (graphs["path_offsets"].diff() == 0)
         if bool(blind.any()):
-            choices = layout.names.sum(layout.offered)[:, 0].clamp(min=1)
-            by_name = layout.names.spread(torch.stack([blind.float(), self.blind_doubt / choices], 1))
-            is_blind, even = by_candidate(by_name[:, 0], graphs) > 0, by_candidate(by_name[:, 1], graphs)
+            by_name = layout.names.spread(torch.stack([blind.float(), self.blind_doubt / layout.choices[:, 0]], 1))
+            is_blind, even = layout.candidates.of(by_name[:, 0]) > 0, layout.candidates.of(by_name[:, 1])
             doubted = (log_probabilities.exp() * (1 - self.blind_doubt) + even).log()
             log_probabilities = torch.where(is_blind & ~log_probabilities.isinf(), doubted, log_probabilities)
         return log_probabilities, node_scores.float(), attention.float(), strongest, path_odds

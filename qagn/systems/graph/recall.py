@@ -7,7 +7,7 @@ from qagn import _core
 from qagn.layers import statistics
 from qagn.layers.dropout import Dropout
 from qagn.layers.layout import Layout
-from qagn.layers.names import Names, products_with, unit
+from qagn.layers.names import Names, unit
 
 
 class Recall(nn.Module):
@@ -30,19 +30,19 @@ class Recall(nn.Module):
         counts = self.statistics(graphs["name_keys"], graphs.get("name_own_counts"))
         # Rare candidates come from supports near the subject, so their centre says where or what it is.
         rare = names.rarity.pow(4) * layout.offered
-        centres = [layout.names.sum(names.vectors * weight) for weight in [layout.offered, rare]]
+        centres = [layout.names.weighted_sum(names.vectors, weight[:, 0]) for weight in [layout.offered, rare]]
         anchors = [names.vectors.index_select(0, layout.subjects), relation, unit(centres[0]), unit(centres[1])]
-        similarities = products_with(names.vectors, layout, torch.stack(anchors, 1)) * 4
+        similarities = names.products_with(torch.stack(anchors, 1)) * 4
         features = torch.cat([counts, graphs["name_features"] / 255, names.rarity, similarities], 1)
 
         shift, wanted = layout.names.spread(self.relation(self.dropout(relation) * relation.shape[1] ** 0.5)).chunk(
             2, 1
         )
         name = self.name(names.inputs)
-        h = self.features(features) + shift + name * wanted
+        h = self.features(features).add_(shift).addcmul_(name, wanted)
         constructed = graphs.get("record_constructed")
         if constructed is not None:  # lets training explain constructed questions' habits without adopting them
             h = h + layout.names.spread(constructed).unsqueeze(1) * self.constructed
-        h = h.relu()
-        h = h + (self.hidden(h) + layout.names.spread(self.rivals(layout.candidate_mean(h)))).relu()
+        h = h.relu_()
+        h = h + self.hidden(h).add_(layout.names.spread(self.rivals(layout.candidate_mean(h)))).relu_()
         return self.output(h)[:, 0], features, h

@@ -5,9 +5,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn import _core
+from qagn.layers.dense import add_product
 from qagn.layers.groups import Groups
 from qagn.layers.layout import Layout
-from qagn.layers.names import Names, products_with
+from qagn.layers.names import Names
 
 CONTEXT_BUCKETS = 2048
 
@@ -37,8 +38,9 @@ class Structure(nn.Module):
     def of_names(self, graphs: dict[str, Tensor], layout: Layout, names: Names, lead: Tensor, q: Tensor) -> Tensor:
         """lead: [records, lead length, vector width], the words that open the subject's own support."""
         scale = names.vectors.shape[1] ** 0.5
-        similarities = products_with(names.vectors, layout, lead) * (3 / scale)
-        best = [similarities[:, :8].amax(1, True), similarities[:, 3:].amax(1, True), similarities.amax(1, True)]
+        similarities = names.products_with(lead) * (3 / scale)
+        best = [similarities[:, :8].amax(1, True), similarities[:, 3:].amax(1, True)]
+        best.append(torch.maximum(best[0], best[1]))
         means = [similarities.mean(1, True) * 3, similarities.relu().square().mean(1, True) * 3]
 
         # What the lead says that bears on this relation: "Belgian" for a country, "bass guitar" for an occupation.
@@ -59,7 +61,9 @@ class Structure(nn.Module):
         return self.support_output((h + self._context(graphs["support_context"], 0)).relu())
 
     def of_nodes(self, graphs: dict[str, Tensor]) -> Tensor:
-        return self.nodes(graphs["node_features"] / 128) + self._context(graphs["node_context"], 1)
+        return add_product(
+            self._context(graphs["node_context"], 1), graphs["node_features"].float(), self.nodes.weight / 128
+        )
 
     def _context(self, hashes: Tensor, table: int) -> Tensor:
         """A learned vector for each nearby word, by the hashing trick."""

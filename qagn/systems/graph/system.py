@@ -73,6 +73,8 @@ class GraphSystem(Encoded, CandidateSystem, kind="pos-qagn"):
 
     def ready(self, runtime: Runtime) -> None:
         self.precision = runtime.precision_for(wide=self.width >= _LEAST_WIDTH_FOR_BFLOAT16)
+        # The module works the normalisers out, and so answering needn't wait most of a second for numba to load.
+        self.columns = [name for name in self.columns if name != "node_normalisers"]
         super().ready(runtime)
 
     def examples(self, batch: Batch, refuse: Refuse, *, held_out: bool) -> Iterator[Columns]:

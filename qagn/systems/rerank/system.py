@@ -13,7 +13,7 @@ from qagn.layers.pretrained import fetch
 from qagn.layers.scripting import inference, script
 from qagn.layers.t5 import T5, from_hugging_face
 from qagn.systems.candidates.choosing import Choosing
-from qagn.systems.candidates.scorer import BASES, by_candidate, reached
+from qagn.systems.candidates.scorer import BASES, bases_by_route
 from qagn.systems.rerank.prompter import Prompter
 from qagn.systems.rerank.reranker import Reranker
 from qagn.systems.saving import load_folder, locate
@@ -78,9 +78,9 @@ class RerankSystem(Choosing, kind="rerank"):
     def _judge_and_select(self, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         """An export of format 1 can only select."""
         if hasattr(self.module, "judge_and_select"):
-            return tuple(self.module.judge_and_select(graphs, graphs["node_normalisers"]))
-        *explained, worth = self.module.select(graphs, graphs["node_normalisers"])
-        return *explained, by_candidate(reached(graphs), graphs), torch.zeros(0), worth
+            return tuple(self.module.judge_and_select(graphs, graphs.get("node_normalisers")))
+        *explained, worth = self.module.select(graphs, graphs.get("node_normalisers"))
+        return *explained, bases_by_route(graphs), torch.zeros(0), worth
 
 
 def download(name: str, revision: str) -> tuple[T5, str]:
