@@ -19,7 +19,8 @@ SIZES = {"train.jsonl": 7891, "valid.jsonl": 486}
 def main(data: Path, work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     like = list(records_in(data / "wikihop/train-no-supports.jsonl"))
-    facts = usable_facts(data, Counter(record.query.split()[0] for record in like))
+    asked = Counter(record.query.split()[0] for record in like)
+    facts = [fact for fact in usable_facts(data) if asked[fact.relation] >= 3]
     questions = construct(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, LIKE_WIKIHOP, like)
     for name, size in SIZES.items():
         write_records(islice(questions, size), work / name)
