@@ -8,6 +8,7 @@ import qagn
 from bench.programs import SHARED, needs_download
 from qagn import _core
 from qagn.graph.batch import Batch
+from qagn.layers.cores import using_cores
 from qagn.layers.devices import to_device
 from qagn.layers.scripting import inference, script
 from qagn.records.inputs import read_objects
@@ -67,26 +68,42 @@ def test_commonsense_paths(measure, stories, conceptnet, system):
     measure("Commonsense paths", system, ours if system == "qagn" else theirs, items=len(records), rounds=2)
 
 
-@pytest.mark.parametrize("system", ["qagn, 48 records a batch", "one record at a time"])
-@pytest.mark.parametrize("beam", [1, 4])
-def test_decoder_loop(measure, reader, stories, system, beam):
-    model, size = load_folder(locate("reader")), 48 if system.startswith("qagn") else 1
+@pytest.fixture(scope="module")
+def decoding(reader, stories):
+    """The scripted model, and what it has read of 48 records, by the size of the batch."""
+    model = load_folder(locate("reader"))
     (batch,) = model.built(Batch([parse_record(record, None, 0) for record in stories[:48]]))
     graphs, module = to_device(batch.columns.arrays, torch.device("cpu")), script(model.module)
     with inference():
-        memories = [Memory(*module.network.read(graphs, some)) for some in torch.arange(48).split(size)]
+        read = {size: [module.network.read(graphs, some) for some in torch.arange(48).split(size)] for size in (1, 48)}
+    return module, read
+
+
+@pytest.mark.parametrize(("system", "size"), [("qagn, 48 records a batch", 48), ("one record at a time", 1)])
+@pytest.mark.parametrize("beam", [1, 4])
+def test_decoder_loop(measure, decoding, system, size, beam):
+    """On one core, as each of a job's batches is."""
+    module, read = decoding
 
     def work():
-        with inference():
-            for memory in memories:
-                module.network.decoder.search(memory, beam, module.answer_tokens, module.length_penalty)
+        with inference(), using_cores(1):
+            for memory in read[size]:
+                module.network.decoder.search(Memory(*memory), beam, module.answer_tokens, module.length_penalty)
 
     measure(f"The reader's decoder loop, beam {beam}", system, work, items=48)
 
 
-@pytest.mark.parametrize("count", [1, 96, 960])
-def test_the_reader(measure, reader, stories, count):
+def time_the_reader(measure, group, records):
     """Each run has a predictor of its own, whose encoder has seen no story."""
     predictors = [qagn.Predictor.load("reader", "cpu") for _ in range(2)]
-    work = lambda: list(predictors.pop().predict(stories[:count]))  # noqa: E731
-    measure(f"`reader`, {count} questions", "qagn.Predictor", work, items=count, rounds=1)
+    measure(group, "qagn.Predictor", lambda: list(predictors.pop().predict(records)), items=len(records), rounds=1)
+
+
+def test_the_reader(measure, reader, stories):
+    time_the_reader(measure, "`reader`, 180 questions", stories[:180])
+
+
+def test_the_reader_on_a_megabyte(measure, reader, stories):
+    texts = itertools.cycle(dict.fromkeys(text for record in stories for text in record["supports"]))
+    book = " ".join(f"Chapter {number}. {text}" for number, text in zip(range(1000), texts, strict=False))[:1_000_000]
+    time_the_reader(measure, "`reader`, a megabyte of supports", [stories[0] | {"supports": [book]}])

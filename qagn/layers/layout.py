@@ -69,3 +69,12 @@ class Layout:
     def candidate_mean(self, values: Tensor) -> Tensor:
         """[names, width] to [records, width]."""
         return self.names.sum(values * self.offered) / self.choices
+
+
+def rows_of(graphs: dict[str, Tensor], name: str, records: Tensor) -> tuple[Tensor, Tensor]:
+    """These records' rows at a level, as [records, most rows], and which are real. The padding is row 0."""
+    offsets = graphs[name + "_offsets"]
+    starts, stops = offsets.index_select(0, records), offsets.index_select(0, records + 1)
+    rows = starts.unsqueeze(1) + torch.arange(int((stops - starts).max()), device=offsets.device)
+    mask = rows < stops.unsqueeze(1)
+    return rows * mask, mask

@@ -1,13 +1,14 @@
 import itertools
 import json
 import math
+from unittest import mock
 
 import pytest
 import torch
 
 import qagn
 from qagn.cli.main import run
-from qagn.systems.generative.excerpts import END
+from qagn.systems.generative.excerpts import END, Excerpts
 from qagn.systems.generative.mhpgm import Attend
 from qagn.systems.generative.pointer import Memory, PointerGenerator
 from qagn.systems.generative.vocabulary import Vocabulary
@@ -80,6 +81,19 @@ def test_candidates_are_ranked_by_generation_probability_whatever_the_batch(mode
     assert [e.probability for e in rows[-1].ranking] == pytest.approx([e.probability for e in beam], 1e-3)
 
 
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_long_context_is_encoded_only_where_it_bears_on_the_question(model, joined):
+    predictor, (_, record) = qagn.Predictor.load(model), generated.stories(2, seed=3)
+    filler = [f"Rain fell on the hills for {n} days." for n in range(6000)]
+    supports = [*filler[:4000], "é" * 99_000, *filler[4000:5000], *record["supports"], *filler[5000:]]
+    supports = [" ".join(supports)] if joined else supports
+    with mock.patch.object(Excerpts, "_split", autospec=True, side_effect=Excerpts._split) as split:
+        row, blank = predictor.predict([record | {"supports": s} for s in (supports, [" " * 99_000])], explain=True)
+    assert sum(len(text) for call in split.call_args_list for text in call.args[1]) < 9000
+    assert row.answer == record["answers"][0] and row.evidence and blank.answer
+    assert all(supports[e.support][e.start : e.end] == e.text and e.text in row.answer for e in row.evidence)
+
+
 def test_the_export_answers_a_store_alike_and_is_scored(model, cli, write):
     records = generated.stories(10, seed=2)
     cli("export", model, "-o", "model.pt")
@@ -103,6 +117,12 @@ def test_each_ablation_trains_and_answers(setting, tmp_path):
     assert {len(path) for path in row.paths or ()} == (
         {3} if "hop" in setting else set() if "random" in setting else {9}
     )
+
+
+def test_a_model_trained_on_few_answers_writes_only_words_that_it_can_spell(tmp_path):
+    model = train(tmp_path, 8, "encoder=none", "epochs=1", "beam=64")
+    row = next(qagn.Predictor.load(model).predict([{"question": "Who?", "supports": ["Nobody."]}], top_k=64))
+    assert len(row.ranking) == 64 and all(entry.candidate for entry in row.ranking)
 
 
 def test_embeddings_start_from_numberbatch(write, tmp_path):
@@ -139,3 +159,33 @@ def test_a_wide_beam_finds_what_scoring_every_answer_does(seed):
     torch.testing.assert_close(totals[0, :84], scores.sort(descending=True)[0])
     best = torch.cat([vocabulary.hashes, memory.words[0]])[tokens[0, 0]]
     assert (best[best != END].tolist(), totals[0, 84]) == ([w for w in answers[scores.argmax()] if w > END], -math.inf)
+
+
+def plain_search(decoder, memory, beam, most_tokens, length_penalty):
+    """Scores every continuation of every answer from its start."""
+    words, kept = sorted({10, 11, *memory.words[0].tolist()} - {0, END}), [(0, [])]
+    for step in range(most_tokens + 1):
+        choices = words * (step < most_tokens) + [END] * (step > 0)
+        answers = [a + tail for _, a in kept for tail in ([[]] if END in a else [[word] for word in choices])]
+        totals = decoder(memory, torch.tensor([[a + [0] * (step + 1 - len(a)) for a in answers]]))[0].tolist()
+        kept = sorted(zip(totals, answers, strict=True), key=lambda p: -p[0] / len(p[1]) ** length_penalty)[:beam]
+    return kept
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+@torch.no_grad()
+def test_a_batch_whose_answers_end_at_different_steps_is_searched_as_each_record_is_plainly(beam):
+    torch.manual_seed(1)
+    vocabulary = Vocabulary(4, 4, 0)
+    vocabulary.assign({10: "a", 11: "b"}, [])
+    decoder = PointerGenerator(vocabulary, width=4, written=4, dropout=0)
+    lengths, places = torch.randint(1, 7, [12, 1]), torch.arange(7)
+    words = torch.where(places < lengths, torch.randint(11, 16, [12, 7]), END * (places == lengths))
+    memory = Memory(3 * torch.randn(12, 7, 4), words, torch.randn(12, 4))
+    tokens, totals = decoder.search(memory, beam, 5, 0.5)
+    assert len(set((tokens != END).sum(2).amax(1).tolist())) > 2
+    for index in range(12):
+        expected = plain_search(decoder, Memory(*(part[index, None] for part in memory)), beam, 5, 0.5)
+        written = torch.cat([vocabulary.hashes, words[index]])[tokens[index]].tolist()
+        assert [answer[: answer.index(END) + 1] for answer in written] == [answer for _, answer in expected]
+        assert totals[index].tolist() == pytest.approx([total for total, _ in expected], abs=1e-4)

@@ -12,10 +12,11 @@ from qagn.graph.batch import Batch
 from qagn.graph.columns import Array, offsets_of
 from qagn.records.record import Record
 from qagn.systems.generative.paths import PathFinder
+from qagn.systems.generative.shortlist import Passage, best_that_fit, sentence_starts, shortlist
 
 END = 1  # the hash of the token that closes every context, question and answer; 0 is padding
 FEATURES = 14
-_MOST_QUESTION_TOKENS, _MOST_SENTENCE_TOKENS = 64, 64
+_MOST_QUESTION_TOKENS = 64
 
 
 class Text(NamedTuple):
@@ -46,11 +47,12 @@ class Excerpts:
     def columns(self, batch: Batch) -> dict[str, Array]:
         records = batch.records
         questions = list(map(query_text, records))
-        texts = self._split(list({*questions, *(support for record in records for support in record.supports)}))
+        contexts = [shortlist(q, r.supports, self.context_tokens) for q, r in zip(questions, records, strict=True)]
+        texts = self._split(list({*questions, *(passage.text for passages in contexts for passage in passages)}))
         read = []
-        for record, question in zip(records, questions, strict=True):
+        for question, passages in zip(questions, contexts, strict=True):
             asked = Text(*(column[:_MOST_QUESTION_TOKENS] for column in texts[question]))
-            read.append(_excerpt(asked, _joined([texts[s] for s in record.supports], asked), self.context_tokens))
+            read.append(_excerpt(asked, _joined(passages, texts, asked), self.context_tokens))
         columns = {"name_words": self.words_of([name for record in records for name in (*record.names, "")])}
         for place, level in enumerate(("question", "token")):
             parts = [_closed(*pair[place]) for pair in read]
@@ -83,24 +85,21 @@ class Excerpts:
         return split
 
 
-def _joined(supports: list[Text], like: Text) -> Text:
-    joined = Text(*(np.concatenate([empty[:0], *parts]) for empty, *parts in zip(like, *supports, strict=True)))
-    joined.spans[:, 0] = np.repeat(np.arange(len(supports)), [len(support.spans) for support in supports])
-    return joined
-
-
-def _sentences(context: Text) -> Array:
-    """Each token's sentence, numbered through the context. A long one counts as several."""
-    new = (np.diff(context.spans[:, 0], prepend=-1) != 0) | (np.diff(context.sentence, prepend=-1) != 0)
-    places = np.arange(len(new))
-    return ((places - np.maximum.accumulate(places * new)) % _MOST_SENTENCE_TOKENS == 0).cumsum() - 1
+def _joined(passages: list[Passage], texts: dict[str, Text], like: Text) -> Text:
+    """With spans in their supports, and with sentences numbered through the context."""
+    parts = [texts[passage.text] for passage in passages]
+    joined = Text(*(np.concatenate([empty[:0], *columns]) for empty, *columns in zip(like, *parts, strict=True)))
+    number = np.repeat(np.arange(len(parts)), [len(part.spans) for part in parts])
+    origins = np.array([(support, start, start) for support, start, _ in passages], joined.spans.dtype).reshape(-1, 3)
+    sentence = np.searchsorted(sentence_starts(number, joined.sentence), np.arange(len(number)), "right") - 1
+    return joined._replace(spans=joined.spans + origins[number], sentence=sentence)
 
 
 def _excerpt(question: Text, context: Text, most_tokens: int) -> tuple[tuple[Text, Array], tuple[Text, Array]]:
     """The question and the best sentences that fit, in their own order, each with its tokens' features."""
     if not len(context.hashes):
         return (question, np.zeros((len(question.hashes), FEATURES))), (context, np.zeros((0, FEATURES)))
-    sentence = _sentences(context)
+    sentence = context.sentence
     starts = np.flatnonzero(np.diff(sentence, prepend=-1))
     same_word = context.hashes[:, :1] == question.hashes[:, 0]  # [context, question], as are the next two
     same_stem = context.stem[:, None] == question.stem
@@ -113,10 +112,7 @@ def _excerpt(question: Text, context: Text, most_tokens: int) -> tuple[tuple[Tex
     overlap, nearness = held @ rarity, np.maximum.reduceat(similar, starts) @ rarity
     score = overlap + 2 * nearness
     score = score - score.min()
-    around = np.pad(score, 1)
-    order = np.argsort(-np.round(score + 0.25 * (around[:-2] + around[2:]), 3), kind="stable")
-    sizes = np.diff(starts, append=len(sentence))
-    kept = np.flatnonzero(np.isin(sentence, order[sizes[order].cumsum() <= max(most_tokens, _MOST_SENTENCE_TOKENS)]))
+    kept = np.flatnonzero(np.isin(sentence, best_that_fit(score, np.diff(starts, append=len(sentence)), most_tokens)))
 
     _, word, counts = np.unique(context.hashes[:, 0], return_inverse=True, return_counts=True)
     by_sentence = [2 * overlap, 2 * nearness, 2 * (score - score.max()), 1 / (1 + np.argsort(np.argsort(-score)))]

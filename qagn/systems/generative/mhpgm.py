@@ -8,21 +8,12 @@ from qagn.encoders.static import WordTable
 from qagn.layers.attention import BiAttention, BiLSTM
 from qagn.layers.dropout import Dropout
 from qagn.layers.fitted import Fitted
-from qagn.layers.layout import Candidates, level
+from qagn.layers.layout import Candidates, level, rows_of
 from qagn.systems.generative.config import GenerativeConfig
 from qagn.systems.generative.excerpts import FEATURES
 from qagn.systems.generative.paths import PATH_STEPS
 from qagn.systems.generative.pointer import Memory, PointerGenerator
 from qagn.systems.generative.vocabulary import Vocabulary, pack
-
-
-def rows_of(graphs: dict[str, Tensor], name: str, records: Tensor) -> tuple[Tensor, Tensor]:
-    """These records' rows at a level, as [records, most rows], and which are real. The padding is row 0."""
-    offsets = graphs[name + "_offsets"]
-    starts, stops = offsets.index_select(0, records), offsets.index_select(0, records + 1)
-    rows = starts.unsqueeze(1) + torch.arange(int((stops - starts).max()), device=offsets.device)
-    mask = rows < stops.unsqueeze(1)
-    return rows * mask, mask
 
 
 class Attend(nn.Module):

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn.layers.dropout import Dropout
+from qagn.systems.generative.beams import Beams, extend
 from qagn.systems.generative.excerpts import END
 from qagn.systems.generative.vocabulary import Vocabulary
 
@@ -26,6 +27,14 @@ class State(NamedTuple):
     hidden: Tensor
     cell: Tensor
     attention: Tensor  # [records, answers, n]
+
+
+class Offer(NamedTuple):
+    """The words that a record can write, numbered: the vocabulary's, then any other at its first place."""
+
+    hashes: Tensor  # [records, written + n]
+    word: Tensor  # [records, 1, n], the number of the word at each place
+    barred: Tensor  # [records, 1, written + n]: 0 for a word that it can copy or spell, and otherwise -2
 
 
 class PointerGenerator(nn.Module):
@@ -67,51 +76,70 @@ class PointerGenerator(nn.Module):
         all after it are 1. The best answer, by log-probability over length to the power of the penalty, is first.
         """
         records = memory.words.shape[0]
-        same = (memory.words.unsqueeze(2) == memory.words.unsqueeze(1)).float()
-        word = self._written_word(memory.words)
-        # Each word is offered once: at its first place in the context, or else in the vocabulary.
-        hashes = torch.cat([self.vocabulary.hashes[: self.written].expand(records, -1), memory.words], 1)
-        absent = torch.ones_like(hashes[:, : self.written], dtype=torch.bool).scatter_(1, word, False)
-        offered = (torch.cat([absent, same.tril(-1).sum(2) == 0], 1) & (hashes != 0)).unsqueeze(1)
-        ends = (hashes == self.end).unsqueeze(1)
-
-        state = self._begin(memory, beam)
-        previous = hashes.new_full([records, beam], self.end)
-        sources, tokens = torch.zeros_like(state.attention), hashes.new_zeros([records, beam, 0])
-        total = F.pad(same.new_zeros([records, 1]), [0, beam - 1], value=-torch.inf)
-        lengths, done = torch.zeros_like(total), torch.zeros_like(total, dtype=torch.bool)
+        answers = memory.words.new_ones([records, beam, most_tokens + 1])
+        totals = memory.context.new_full([records, beam], -torch.inf, dtype=torch.float32)
+        live, offer, state = torch.arange(records, device=totals.device), self._offer(memory), self._begin(memory, 1)
+        previous = memory.words.new_full([records, 1], self.end)
+        sources, tokens = torch.zeros_like(state.attention), answers[:, :1, :0]
+        beams = Beams(totals.new_zeros([records, 1]), totals.new_zeros([records, 1]), previous != self.end)
         for step in range(most_tokens + 1):
             state = self._step(memory, state, self.vocabulary(previous), sources)
-            generated, copying = self._distributions(memory, state.hidden, state.attention)
-            also_generated = generated.gather(2, word.unsqueeze(1).expand(-1, beam, -1)) * (word > 0).unsqueeze(1)
-            scores = (torch.cat([generated, copying * (state.attention @ same) + also_generated], 2) + 1e-12).log()
-            closing = (torch.ones_like(done) if step == most_tokens else done).unsqueeze(2)
-            allowed = offered & (~ends if step == 0 else ends | ~closing)
-            scores = total.unsqueeze(2) + (scores * ~done.unsqueeze(2)).masked_fill(~allowed, -torch.inf)
-            so_far = lengths + ~done
-            best = (scores / so_far.pow(length_penalty).unsqueeze(2)).flatten(1).topk(beam)[1]
-            parent, choice = best // scores.shape[2], best % scores.shape[2]
+            probability, words = self._likeliest(memory, offer, state, beam, step > 0, step == most_tokens)
+            beams, chosen = extend(beams, probability, words, beam, length_penalty)
+            parent, word = chosen // words.shape[2], words.flatten(1).gather(1, chosen)
+            if beam > 1:
+                state = State(_of(state.hidden, parent), _of(state.cell, parent), _of(state.attention, parent))
+                tokens = _of(tokens, parent)
+            previous = offer.hashes.gather(1, word)
+            sources = self._sources(memory, state, previous)
+            share, place = sources.max(2)
+            token = torch.where(share > 0, self.written + place, word).masked_fill(beams.done, 1)
+            tokens = torch.cat([tokens, token.unsqueeze(2)], 2)
 
-            total, lengths, previous = (
-                scores.flatten(1).gather(1, best),
-                so_far.gather(1, parent),
-                hashes.gather(1, choice),
-            )
-            state = State(_of(state.hidden, parent), _of(state.cell, parent), _of(state.attention, parent))
-            sources, done = self._sources(memory, state, previous), (previous == self.end) | total.isinf()
-            token = torch.where(choice < self.written, choice, self.written + sources.argmax(2))
-            tokens = torch.cat([_of(tokens, parent), token.masked_fill(done, 1).unsqueeze(2)], 2)
-            if bool(done.all()):
-                break
-        return tokens, total
+            # A record leaves the batch once all its answers have ended. Most do long before the last.
+            going = (~beams.done.all(1)).nonzero()[:, 0]
+            if going.shape[0] < live.shape[0]:
+                answers[live, : tokens.shape[1], : step + 1], totals[live, : tokens.shape[1]] = tokens, beams.total
+                if going.shape[0] == 0:
+                    break
+                memory, offer = Memory(*_rows(memory, going)), Offer(*_rows(offer, going))
+                state, beams = State(*_rows(state, going)), Beams(*_rows(beams, going))
+                previous, sources, tokens = _rows((previous, sources, tokens), going)
+                live = live[going]
+        return answers, totals
+
+    def _offer(self, memory: Memory) -> Offer:
+        ordered, places = memory.words.sort(stable=True, dim=1)
+        first = places.gather(1, torch.searchsorted(ordered, memory.words))
+        word = self._written_word(memory.words)
+        word = torch.where(word > 0, word, self.written + first)
+        hashes = torch.cat([self.vocabulary.hashes[: self.written].expand(word.shape[0], -1), memory.words], 1)
+        barred = hashes.new_full(hashes.shape, -2, dtype=torch.float32)
+        barred[:, 1 : self.vocabulary.spelled] = 0
+        barred.scatter_(1, word, (memory.words == 0) * -2.0)
+        return Offer(hashes, word.unsqueeze(1), barred.unsqueeze(1))
+
+    def _likeliest(
+        self, memory: Memory, offer: Offer, state: State, count: int, may_end: bool, must_end: bool
+    ) -> tuple[Tensor, Tensor]:
+        """Each answer's likeliest next words, [records, answers, count]: their probabilities and numbers."""
+        generated, copying = self._distributions(memory, state.hidden, state.attention)
+        probability = F.pad(generated, [0, memory.words.shape[1]]).add_(offer.barred)
+        probability.scatter_add_(2, offer.word.expand_as(state.attention), copying * state.attention)
+        if must_end:
+            return probability[:, :, 1:2], torch.ones_like(copying, dtype=torch.int64)
+        if not may_end:
+            probability[:, :, 1] = -1
+        best, words = probability.topk(min(count, probability.shape[2]))
+        return best, words
 
     def _begin(self, memory: Memory, answers: int) -> State:
         hidden, cell = self.start(memory.question).float().tanh().unsqueeze(1).expand(-1, answers, -1).chunk(2, 2)
         return State(hidden, cell, hidden.new_zeros([hidden.shape[0], answers, memory.words.shape[1]]))
 
     def _sources(self, memory: Memory, state: State, written: Tensor) -> Tensor:
-        """Where the word just written was copied from, if it was: a distribution over its places in the context."""
-        weights = state.attention * (memory.words.unsqueeze(1) == written.unsqueeze(2))
+        """Where the word just written was copied from, if it was: a distribution over its places, none of them 0."""
+        weights = (state.attention + 1e-30) * (memory.words.unsqueeze(1) == written.unsqueeze(2))
         return weights / (weights.sum(2, keepdim=True) + 1e-9)
 
     def _step(self, memory: Memory, state: State, embedded: Tensor, sources: Tensor) -> State:
@@ -138,3 +166,7 @@ class PointerGenerator(nn.Module):
 
 def _of(values: Tensor, beams: Tensor) -> Tensor:
     return values.gather(1, beams.unsqueeze(2).expand(-1, -1, values.shape[2]))
+
+
+def _rows(tensors: tuple[Tensor, Tensor, Tensor], rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    return tensors[0].index_select(0, rows), tensors[1].index_select(0, rows), tensors[2].index_select(0, rows)

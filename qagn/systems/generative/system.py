@@ -17,6 +17,7 @@ from qagn.graph.builder import build_batches
 from qagn.graph.columns import Columns
 from qagn.layers.devices import CPU, to_device
 from qagn.layers.fitted import seen_in_training
+from qagn.layers.layout import rows_of
 from qagn.layers.scripting import inference
 from qagn.records.record import Refusal
 from qagn.records.rows import Answer, Evidence, Ranked
@@ -25,7 +26,7 @@ from qagn.systems.encoded import Encoded
 from qagn.systems.generative.conceptnet import read_conceptnet
 from qagn.systems.generative.config import GenerativeConfig, GenerativeTraining
 from qagn.systems.generative.excerpts import Excerpts
-from qagn.systems.generative.mhpgm import Generator, rows_of
+from qagn.systems.generative.mhpgm import Generator
 from qagn.systems.generative.numberbatch import vector_width
 from qagn.systems.generative.paths import PathFinder
 from qagn.systems.generative.references import References, start_from_numberbatch

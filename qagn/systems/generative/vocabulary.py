@@ -27,6 +27,7 @@ class Vocabulary(nn.Module):
     sorted_hashes: Tensor
     sorted_words: Tensor
     spellings: Tensor  # packed, of those that can be written
+    spelled: int  # how many those are; few training answers leave it under the decoder's size
 
     def __init__(self, size: int, width: int, dropout: float) -> None:
         super().__init__()
@@ -35,12 +36,13 @@ class Vocabulary(nn.Module):
         for name in ("hashes", "sorted_hashes", "sorted_words", "spellings"):
             self.register_buffer(name, None)
         self.assign({}, [])
+        self.register_load_state_dict_post_hook(_count_spellings)
 
     def assign(self, written: dict[int, str], others: list[int]) -> None:
         hashes = torch.tensor([0, END, *written, *others])[: self.embedding.num_embeddings]
         self.hashes = nn.functional.pad(hashes, [0, self.embedding.num_embeddings - len(hashes)])
         self.sorted_hashes, self.sorted_words = hashes.sort()
-        self.spellings = pack(["", "", *written.values()])
+        self.spellings, self.spelled = pack(["", "", *written.values()]), 2 + len(written)
 
     def look_up(self, hashes: Tensor) -> Tensor:
         rows, known = find(self.sorted_hashes, hashes)
@@ -49,6 +51,10 @@ class Vocabulary(nn.Module):
     def forward(self, hashes: Tensor) -> Tensor:
         """Training takes some words for unknown, as most of a new story's names are."""
         return self.embedding(self.look_up(hashes) * (self.dropout(torch.ones_like(hashes).float()) > 0))
+
+
+def _count_spellings(vocabulary: Vocabulary, *_: Any) -> None:
+    vocabulary.spelled = len(unpack(vocabulary.spellings))
 
 
 def keep_conceptnet(commonsense: Any, conceptnet: ConceptNet) -> None:
