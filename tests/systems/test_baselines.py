@@ -43,3 +43,4 @@ def test_bidaf_learns_and_ignores_its_batch(write, tmp_path):
     assert all(row.answer == record["answer"] for row, record in zip(rows, records, strict=True))
     padded = list(predictor.predict([generated.questions(1)[0], records[0], RECORD | {"supports": []}]))
     assert padded[1].probability == pytest.approx(rows[0].probability, abs=1e-5) and padded[2].error is None
+    assert next(predictor.predict([RECORD | {"supports": []}])).error is None

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn import _core
@@ -9,7 +10,7 @@ from qagn.encoders.static import WordTable
 from qagn.graph.batch import Batch
 from qagn.graph.columns import Array, offsets_of
 from qagn.layers.attention import BiAttention, BiLSTM
-from qagn.layers.layout import Layout, across_batch, level
+from qagn.layers.layout import Layout, across_batch, level, rows_of
 from qagn.layers.names import padded
 
 
@@ -50,26 +51,36 @@ class BiDAF(nn.Module):
     def forward(
         self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        context, context_mask = self._read(graphs, "token")
-        query, query_mask = self._read(graphs, "query")
-        attended = self.attend(context, query, context_mask, query_mask)
-        modelled = self.model(attended, context_mask)
-        starts = self.start(torch.cat([attended, modelled], 2)).flatten()
-        ends = self.end(torch.cat([attended, self.model_end(modelled, context_mask)], 2)).flatten()
-
+        starts, ends = self._token_scores(graphs).unbind(1)
         support = across_batch(graphs["node_document"], layout.nodes, graphs["support_offsets"])
         before = (graphs["support_length"].cumsum(0) - graphs["support_length"]).index_select(0, support)
-        first = before - layout.nodes.spread(graphs["token_offsets"]) + graphs["node_position"]
-        first = first + layout.nodes.ids * context.shape[1]
-        last = first + (graphs["node_length"] - 1)
-        node_scores = (starts.index_select(0, first) + ends.index_select(0, last)).float()
+        first = before + graphs["node_position"]
+        node_scores = starts.index_select(0, first) + ends.index_select(0, first + (graphs["node_length"] - 1))
         best = layout.mentions.max(node_scores.masked_fill(graphs["node_exact"] == 0, -torch.inf), 0.0)
         scores = torch.where(layout.mentions.sizes > 0, best, self.unmentioned) * self.mixture
         return scores, node_scores, torch.zeros_like(node_scores)
 
-    def _read(self, graphs: dict[str, Tensor], name: str) -> tuple[Tensor, Tensor]:
-        records = level(graphs, name, name + "_hashes")
-        length = max(int(records.sizes.max()), 1)
-        mask = torch.arange(length, device=records.ids.device) < records.sizes.unsqueeze(1)
-        embedded = self.embed(self.words(graphs[name + "_hashes"])[0]).tanh()
-        return self.encode(padded(embedded, records, length), mask), mask
+    def _token_scores(self, graphs: dict[str, Tensor]) -> Tensor:
+        """[tokens, 2], as a start and as an end. Records go by length, so that none is padded to twice its own."""
+        words = level(graphs, "query", "query_hashes")
+        longest = max(int(words.sizes.max()), 1)
+        query_mask = torch.arange(longest, device=words.ids.device) < words.sizes.unsqueeze(1)
+        query = self.encode(padded(self._embedded(graphs["query_hashes"]), words, longest), query_mask)
+
+        tokens, sizes = self._embedded(graphs["token_hashes"]), graphs["token_offsets"].diff()
+        scores, longest = tokens.new_zeros([tokens.shape[0], 2], dtype=torch.float32), int(sizes.max())
+        while longest > 0:
+            records = ((sizes <= longest) & (2 * sizes > longest)).nonzero()[:, 0]
+            rows, mask = rows_of(graphs, "token", records)
+            context = self.encode(F.embedding(rows, tokens), mask)
+            attended = self.attend(context, query[records], mask, query_mask[records])
+            modelled = self.model(attended, mask)
+            starts = self.start(torch.cat([attended, modelled], 2))
+            ends = self.end(torch.cat([attended, self.model_end(modelled, mask)], 2))
+            scores[rows[mask]] = torch.cat([starts, ends], 2)[mask].float()
+            longest = int((sizes * (2 * sizes <= longest)).max())
+        return scores
+
+    def _embedded(self, hashes: Tensor) -> Tensor:
+        embedded: Tensor = self.embed(self.words(hashes)[0]).tanh()
+        return embedded
