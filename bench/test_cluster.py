@@ -1,14 +1,22 @@
+import subprocess
+
 import pytest
 
-from bench.programs import predict
+from bench.programs import PREDICT, predict
+from qagn.graph.workers import usable_cpus
 from tests.loopback import local_cluster
 
+GROUP, COUNT = "Two Dask workers, less start-up", 20_000
+pytestmark = pytest.mark.skipif(usable_cpus() < 2, reason="two workers need two cores")
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_one_thread_workers(measure, input_of, workers):
-    """The first round lets the workers import torch."""
-    with local_cluster(workers) as cluster:
-        system = "one worker" if workers == 1 else "qagn, two workers"
-        predict(
-            measure, "On a Dask cluster", system, input_of(20_000), 20_000, "--scheduler", cluster.scheduler_address
-        )
+
+def test_two_workers_as_they_start_by_default(measure, input_of):
+    with local_cluster(2) as cluster:
+        remote = ["--scheduler", cluster.scheduler_address]
+        # A first job has each worker import torch and load the model, which the peer's time leaves out too.
+        subprocess.run([PREDICT, input_of(2000), "--device", "cpu", *remote], check=True, capture_output=True)
+        predict(measure, GROUP, "qagn-predict --scheduler", input_of(COUNT), COUNT, *remote)
+
+
+def test_one_process_on_the_same_cores(measure, input_of):
+    predict(measure, GROUP, "one process with two threads", input_of(COUNT), COUNT, "--threads", 2)

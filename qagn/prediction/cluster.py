@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import pickle
 import threading
@@ -22,7 +23,8 @@ from qagn.records.inputs import CHUNK_BYTES
 from qagn.records.progress import Progress
 from qagn.records.ranges import Survey, has_ranges, survey
 
-_TASK_SCALE = 4  # a task costs the scheduler about a millisecond, so it holds several chunks' records
+_TASK_SCALE = 4  # a task costs Dask some milliseconds, so it holds several chunks' records
+_RANGES_PER_TASK = 8  # and a survey, which is far quicker, covers several such tasks
 _TASKS_PER_THREAD = 3
 _VERSION = (__version__, _core.COLUMNS)
 _SETTING_UP = threading.Lock()
@@ -111,27 +113,29 @@ class _Task:
 
 
 @dataclass(frozen=True)
-class _Range:
+class _Ranges:
     file: SharedFile
-    start: int
-    stop: int
+    starts: range
 
     def __len__(self) -> int:
-        return self.stop - self.start
+        return len(self.starts)
 
-    def __call__(self) -> Survey | None:
-        return survey(self.file.path, self.start, self.stop) if self.file.is_here() else None
+    def __call__(self) -> list[Survey | None]:
+        if not self.file.is_here():
+            return [None]
+        return [survey(self.file.path, start, start + self.starts.step) for start in self.starts]
 
 
 def _chunks_of(client: Any, path: StrPath, scale: float, window: Callable[[], int]) -> Iterator[Chunk]:
     """Workers count the records and lines of JSON Lines. From any range that they can't, the client reads on."""
     records, line = 0, 1
     if has_ranges(path):
-        file, size, step = SharedFile.at(path), os.path.getsize(path), int(CHUNK_BYTES * scale)
-        ranges = (_Range(file, start, start + step) for start in range(0, size, step))
-        for found in in_order(
-            lambda part: client.submit(part, key=f"survey-{uuid.uuid4().hex}", priority=1), ranges, window
-        ):
+        file, starts = SharedFile.at(path), range(0, os.path.getsize(path), int(CHUNK_BYTES * scale))
+        tasks = (_Ranges(file, starts[n : n + _RANGES_PER_TASK]) for n in range(0, len(starts), _RANGES_PER_TASK))
+        surveys = in_order(
+            lambda task: client.submit(task, key=f"survey-{uuid.uuid4().hex}", priority=1), tasks, window
+        )
+        for found in itertools.chain.from_iterable(surveys):
             if found is None:
                 break
             if found.records:

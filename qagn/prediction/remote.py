@@ -1,12 +1,15 @@
 """What a worker of a cluster sets up, once, to do its part of `qagn-predict` or `qagn build`."""
 
+import ctypes
 import functools
 import os
+import platform
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from qagn.corpus.documents import corpus_files
 from qagn.encoders.catalogue import ready_encoder
 from qagn.graph.source import Chunk
 from qagn.graph.store_job import ChunkBuilder
@@ -14,9 +17,12 @@ from qagn.layers.cores import use_one_core
 from qagn.layers.devices import resolve_device
 from qagn.prediction.job import Job, answer_chunk
 from qagn.prediction.predictor import Predictor
+from qagn.records.files import file_states
 from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, locate, words_of
 
 _EXPORT, _PLUGIN = "model.pt", "plugin.py"
+_DASKS_TRIM_THRESHOLD = "65536"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of glibc's mallopt
 
 
 def answering_set_up(model: str, loading: dict[str, Any], job: Job) -> Callable[[], Any]:
@@ -32,16 +38,38 @@ def answering_set_up(model: str, loading: dict[str, Any], job: Job) -> Callable[
 
 
 def _set_up_answering(files: dict[str, bytes], loading: dict[str, Any], *answering: Any) -> Callable[[Chunk], Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        loading = loading | {"plugin": Path(folder, _PLUGIN) if _PLUGIN in files else None}
-        predictor = Predictor.load(Path(folder, _EXPORT if _EXPORT in files else ""), **loading)
+    _keep_freed_memory()
+    read = [*(corpus_files(loading["corpus"]) if loading["corpus"] else ()), *filter(None, [loading["facts"]])]
+    predictor = _predictor(tuple(files.items()), tuple(loading.items()), repr(file_states(read)))
     return _on_one_core(functools.partial(answer_chunk, predictor, *answering))
 
 
+@functools.lru_cache(1)
+def _predictor(files: tuple[tuple[str, bytes], ...], loading: tuple[tuple[str, Any], ...], _states: str) -> Predictor:
+    """Kept for the next job, which needn't compile the same model or index the same documents again."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {name: Path(folder, name) for name, _ in files}
+        for name, content in files:
+            paths[name].write_bytes(content)
+        options: dict[str, Any] = dict(loading, plugin=paths.get(_PLUGIN))
+        return Predictor.load(paths.get(_EXPORT, Path(folder)), **options)
+
+
 def set_up_building(encoder: str | None, device: str, precision: str) -> Callable[[Chunk], Any]:
+    _keep_freed_memory()
     return _on_one_core(ChunkBuilder(ready_encoder(encoder, resolve_device(device), precision) if encoder else None))
+
+
+def _keep_freed_memory() -> None:
+    """Dask has glibc hand freed memory back at once, so each batch faults it in anew. A user's setting stays."""
+    if (
+        platform.libc_ver()[0] == "glibc"
+        and os.environ.get("MALLOC_TRIM_THRESHOLD_") == _DASKS_TRIM_THRESHOLD
+        and "MALLOC_MMAP_THRESHOLD_" not in os.environ
+    ):
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
 
 def _on_one_core(work: Callable[[Chunk], Any]) -> Callable[[Chunk], Any]:

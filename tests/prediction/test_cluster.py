@@ -3,12 +3,20 @@
 import gzip
 import json
 import os
+import platform
+import resource
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import h5py
 import numpy as np
 import pytest
 
+from qagn.graph.source import open_chunks
+from qagn.prediction.job import Job
+from qagn.prediction.predictor import Predictor
+from qagn.prediction.remote import answering_set_up, set_up_building
 from tests import generated
 from tests.cli.test_interruptions import patched, start_and_wait_for_a_checkpoint
 from tests.loopback import local_cluster
@@ -73,6 +81,35 @@ def test_killing_the_client_and_then_a_worker_loses_nothing(client, predict, sou
         errors = process.communicate(timeout=200)[1].decode()
     assert process.returncode == 1 and "resuming after" in errors, errors
     assert_alike(list(map(json.loads, (tmp_path / "out.jsonl").open())), predict.rows(source, status=1))
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the settings are glibc's")
+def test_a_worker_keeps_the_memory_that_a_batch_frees(client):
+    def page_faults():
+        set_up_building(None, "cpu", "auto")
+        counts = []
+        for _ in range(2):
+            bytearray(b"x") * (2 << 20)
+            counts.append(resource.getrusage(resource.RUSAGE_THREAD).ru_minflt)
+        return counts[1] - counts[0]
+
+    assert client.submit(page_faults).result() < 100
+
+
+def test_a_worker_loads_a_model_again_only_when_it_or_its_corpus_has_changed(write):
+    corpus = write("corpus.jsonl", [{"title": "Orvale", "text": "Orvale is a town in Portugal."}])
+    source = write("in.jsonl", [{"query": "country Orvale", "candidates": ["Portugal", "Spain"]}])
+    loading = {"device": "cpu", "precision": "auto", "corpus": corpus, "facts": None, "plugin": None}
+
+    def job():
+        work = answering_set_up("default", loading, Job(inputs=[source]))()
+        with ThreadPoolExecutor(1) as thread:  # the work limits its thread to one core for good
+            return json.loads(thread.submit(work, next(open_chunks([source]))).result().rows)["answer"]
+
+    with mock.patch.object(Predictor, "load", side_effect=Predictor.load) as load:
+        assert (job(), job(), load.call_count) == ("Portugal", "Portugal", 1)
+        write("corpus.jsonl", [{"title": "Orvale", "text": "Orvale is a town in Spain."}])
+        assert (job(), load.call_count) == ("Spain", 2)
 
 
 def test_a_bad_address_is_one_clear_message(predict, source):
