@@ -1,6 +1,7 @@
 #include "coreference.h"
 
 #include <algorithm>
+#include <span>
 
 namespace qagn {
 namespace {
@@ -52,9 +53,15 @@ struct Referent {
 class Resolver {
  public:
   Resolver(const Tokens& tokens, const Topic& topic, const Vocabulary& vocabulary)
-      : tokens_(tokens), topic_(topic), vocabulary_(vocabulary), by_name_(tokens.size() / 4) {
+      : tokens_(tokens),
+        topic_(topic),
+        vocabulary_(vocabulary),
+        by_name_(tokens.size() / 6),
+        short_names_(tokens.size() / 8) {
     references_.reserve(tokens.size() / 4);
     referents_.reserve(tokens.size() / 4);
+    subjects_.reserve(tokens.size() / 8);
+    short_name_owners_.reserve(tokens.size() / 8);
   }
 
   std::vector<Reference> run() && {
@@ -62,8 +69,9 @@ class Resolver {
       const Token& token = tokens_[i];
       if (i == topic_.span.begin && topic_.span.size()) {
         i = add_name(topic_.span, true);
-      } else if (!token.capital && !token.is(kPronoun | kClassNoun | kCopula)) {
-        ++i;
+      } else if (is_plain(token)) {
+        const int32_t limit = i < topic_.span.begin ? topic_.span.begin : count(tokens_);
+        while (++i < limit && is_plain(tokens_[i])) continue;
       } else if (starts_name(i)) {
         i = add_name(name_at(i), false);
       } else {
@@ -79,10 +87,10 @@ class Resolver {
  private:
   static constexpr int32_t kNone = -1;
 
-  bool is(int32_t i, uint32_t classes) const { return i >= 0 && i < count(tokens_) && tokens_[i].is(classes); }
-  bool spells(int32_t i, std::string_view word) const {
-    return i >= 0 && i < count(tokens_) && vocabulary_.spells(tokens_[i], word);
-  }
+  static bool is_plain(const Token& token) { return !(token.capital | token.is(kPronoun | kClassNoun | kCopula)); }
+  bool has(int32_t i) const { return static_cast<size_t>(i) < tokens_.size(); }
+  bool is(int32_t i, uint32_t classes) const { return has(i) && tokens_[i].is(classes); }
+  bool spells(int32_t i, std::string_view word) const { return has(i) && vocabulary_.spells(tokens_[i], word); }
   bool starts_sentence(int32_t i) const { return i == 0 || tokens_[i - 1].sentence != tokens_[i].sentence; }
   bool ends_with(int32_t i, std::string_view ending) const {
     return i < count(tokens_) && vocabulary_[tokens_[i]].spelling.suffix(count(ending)) == Spelling(ending).suffix(7);
@@ -91,9 +99,9 @@ class Resolver {
   bool starts_name(int32_t i) const {
     if (i >= count(tokens_) || !tokens_[i].capital || tokens_[i].is(kFunction | kCalendar)) return false;
     // "Born in ...", "Following ...", "Initially, ..."
+    if (!starts_sentence(i)) return true;
     const bool participle = ends_with(i, "ing") || ends_with(i, "ed") || ends_with(i, "ly") || spells(i, "born");
-    return !(participle && starts_sentence(i) && !tokens_[i].is(kGender) && is(i + 1, kFunction | kPunctuation) &&
-             !is(i + 1, kAuxiliary));
+    return !(participle && !tokens_[i].is(kGender) && is(i + 1, kFunction | kPunctuation) && !is(i + 1, kAuxiliary));
   }
 
   Span name_at(int32_t begin) const {
@@ -152,7 +160,7 @@ class Resolver {
     }
     by_name_.insert(key, chain);
     ++referents_[chain].names;
-    if (spells(span.begin - 1, "of") && is(span.begin - 2, kClassNoun)) describe(span.begin - 2, chain);
+    if (is(span.begin - 2, kClassNoun) && spells(span.begin - 1, "of")) describe(span.begin - 2, chain);
     if (is(span.end - 1, kClassNoun) && is_topic) describe(span.end - 1, chain);
     add(span, chain);
     return span.end;
@@ -265,7 +273,7 @@ class Resolver {
     return best;
   }
 
-  const Tokens& tokens_;
+  const std::span<const Token> tokens_;
   const Topic& topic_;
   const Vocabulary& vocabulary_;
   std::vector<Reference> references_;

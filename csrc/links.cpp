@@ -1,6 +1,7 @@
 #include "links.h"
 
 #include <algorithm>
+#include <span>
 
 namespace qagn {
 namespace {
@@ -67,11 +68,18 @@ Link match(const Passage& passage, int32_t source, int32_t begin, const Posting&
 std::vector<Link> find_links(const Passage& passage) {
   const TopicIndex index(passage);
   std::vector<Link> links;
-  std::vector<int32_t> link_to(passage.supports.size(), -1);
+  std::vector<int32_t> link_to(passage.supports.size(), -1), starts;
   for (int32_t source = 0; source < count(passage.supports); ++source) {
     const Tokens& tokens = passage.supports[source];
     const int32_t first_link = count(links);
-    for (int32_t i = 0; i < count(tokens); ++i) {
+    // Which tokens have postings can't be predicted, so they are listed first, with no branch.
+    starts.resize(tokens.size());
+    size_t found = 0;
+    for (int32_t i = 0, size = count(tokens); i < size; ++i) {
+      starts[found] = i;
+      found += index.first[tokens[i].stem] >= 0;
+    }
+    for (const int32_t i : std::span(starts).first(found)) {
       for (int32_t p = index.first[tokens[i].stem]; p >= 0; p = index.postings[p].next) {
         const Posting& posting = index.postings[p];
         if (posting.support == source) continue;

@@ -12,7 +12,7 @@ namespace {
 size_t expected_words(const Record& record) {
   size_t bytes = 0;
   for (const std::string_view support : record.supports) bytes += support.size();
-  return std::min<size_t>(bytes / 8 + 2 * record.candidates.size() + 8, 1 << 14);
+  return std::min<size_t>(bytes / 12 + 2 * record.candidates.size() + 8, 1 << 14);
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 namespace qagn {
 
 Phrases::Phrases(const std::vector<Tokens>& phrases) : edges_(2 * phrases.size()) {
+  states_.reserve(2 * phrases.size());
+  first_alike_.reserve(phrases.size());
   for (int32_t phrase = 0; phrase < count(phrases); ++phrase) {
     int32_t state = 0;
     for (const Token& token : phrases[phrase]) {

@@ -18,8 +18,9 @@ class Phrases {
   template <class Found>
   void find(const Tokens& tokens, Found&& found) const {
     int32_t state = 0;
-    for (int32_t i = 0; i < count(tokens); ++i) {
+    for (int32_t i = 0, size = count(tokens); i < size; ++i) {
       state = step(state, tokens[i].word);
+      if (!state) continue;
       for (int32_t hit = states_[state].hit; hit; hit = states_[states_[hit].fallback].hit)
         found(states_[hit].phrase, Span{i + 1 - states_[hit].depth, i + 1});
     }

@@ -19,6 +19,17 @@ class Spelling {
     for (const char letter : lower_case_ascii) add_ascii(letter);
   }
 
+  // The first `length` letters, which are fewer than 16, with no branch on how many. It reads eight bytes either side.
+  static Spelling of_short(const uint8_t* lower_case_ascii, int32_t length) {
+    const uint64_t if_long = 0 - static_cast<uint64_t>(length >> 3);
+    Spelling spelling;
+    spelling.length_ = length;
+    spelling.tail_ = eight_letters(lower_case_ascii + length - 8) & (if_long | ((uint64_t{1} << 8 * (length & 7)) - 1));
+    spelling.head_ = eight_letters(lower_case_ascii) & if_long;
+    spelling.state_ = combine(0, spelling.head_) & if_long;
+    return spelling;
+  }
+
   constexpr void add_ascii(uint8_t letter) {
     tail_ = tail_ << 8 | letter;
     if (++length_ % 8) return;
@@ -34,14 +45,17 @@ class Spelling {
   constexpr uint64_t hash() const { return combine(state_, tail_); }
   int32_t length() const { return length_; }
   uint64_t prefix(int size) const {
-    return (length_ < 8 ? tail_ : head_) >> 8 * std::max(std::min(length_, 8) - size, 0);
+    const uint64_t if_short = 0 - uint64_t{length_ < 8};  // a branch here would often be mispredicted
+    return (head_ | (tail_ & if_short)) >> 8 * std::max(std::min(length_, 8) - size, 0);
   }
   uint64_t suffix(int size) const { return tail_ & ((uint64_t{1} << 8 * size) - 1); }
 
   // Five letters join most plurals and demonyms to their nouns: Belgian, Belgium.
   uint64_t stem() const {
-    if (is_numeric() || suffix(1) >= 0x80 || suffix(1) == '_' || is_digit(suffix(1))) return hash();
-    return length_ > 3 && length_ <= 5 && suffix(1) == 's' ? tail_ >> 8 : prefix(5);
+    const uint64_t last = suffix(1);
+    if (is_numeric() || last >= 0x80 || last == '_' || is_digit(last)) return hash();
+    const bool short_plural = (length_ > 3) & (length_ <= 5) & (last == 's');
+    return prefix(5) >> 8 * short_plural;
   }
 
   // What a word outside the vocabulary is known by.
@@ -64,10 +78,14 @@ class Spelling {
   }
 
  private:
+  static uint64_t eight_letters(const uint8_t* at) {
+    return uint64_t{at[0]} << 56 | uint64_t{at[1]} << 48 | uint64_t{at[2]} << 40 | uint64_t{at[3]} << 32 |
+           uint64_t{at[4]} << 24 | uint64_t{at[5]} << 16 | uint64_t{at[6]} << 8 | at[7];
+  }
   static bool is_digit(uint64_t letter) { return letter >= '0' && letter <= '9'; }
 
   uint64_t state_ = 0;  // a hash of all that head_ and tail_ lose
-  uint64_t head_ = 0;   // the first eight letters, a byte each
+  uint64_t head_ = 0;   // the first eight letters, a byte each; 0 where there are fewer
   uint64_t tail_ = 0;   // the last eight
   int32_t length_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 
 namespace qagn {
 namespace {
@@ -48,6 +49,7 @@ class Features {
         routes_(routes),
         subject_(names.first_alike(count(passage.names) - 1)),
         in_home_(passage.vocabulary.stem_count()),
+        home_weights_(in_home_.size()),
         word_in_home_(passage.vocabulary.size()),
         in_subject_(in_home_.size()),
         in_relation_(in_home_.size()),
@@ -74,26 +76,29 @@ class Features {
     for (int32_t i = 0; i < count(tokens); ++i) {
       word_in_home_[tokens[i].word] = true;
       if (!tokens[i].is_content()) continue;
-      if (in_home_[tokens[i].stem] == 0) in_home_[tokens[i].stem] = 0.5f + 0.5f * falling(i, 20);
+      if (const int32_t stem = tokens[i].stem; in_home_[stem] == 0) {
+        in_home_[stem] = 0.5f + 0.5f * falling(i, 20);
+        home_weights_[stem] = in_home_[stem] * passage_.rarity[stem];
+      }
       const int year = passage_.vocabulary[tokens[i]].spelling.year();
       if (year && count(home_years_) < kMostYears) home_years_.push_back(year);
     }
   }
 
-  float home_weight(const Token& token) const { return in_home_[token.stem] * passage_.rarity[token.stem]; }
+  float home_weight(const Token& token) const { return home_weights_[token.stem]; }
 
   void measure_overlaps() {
-    std::vector<int32_t> seen_in(in_home_.size(), -1);
+    std::vector<float> unseen = home_weights_;  // 0 once the support has had the stem
     for (int32_t s = 0; s < count(supports_); ++s) {
       if (s == routes_.home) continue;
       const Tokens& tokens = passage_.supports[s];
       float shared = 0;
-      for (int32_t i = 0; i < count(tokens); ++i) {
-        shared += home_weight(tokens[i]) * (seen_in[tokens[i].stem] != s);
-        seen_in[tokens[i].stem] = s;
-        if (i < kLeadTokens) supports_[s].lead_overlap = shared;
-      }
-      supports_[s].lead_overlap = rising(supports_[s].lead_overlap, 2);
+      const auto add = [&](const Token& token) { shared += std::exchange(unseen[token.stem], 0); };
+      const auto lead_end = tokens.begin() + std::min(kLeadTokens, count(tokens));
+      std::for_each(tokens.begin(), lead_end, add);
+      supports_[s].lead_overlap = rising(shared, 2);
+      std::for_each(lead_end, tokens.end(), add);
+      for (const Token& token : tokens) unseen[token.stem] = home_weight(token);
       supports_[s].overlap = rising(shared / std::sqrt(count(tokens) + 10.0f), 0.3f);
       const Span topic = passage_.topics[s].span;
       supports_[s].topic_overlap = stem_share(tokens, topic, in_subject_);
@@ -217,11 +222,11 @@ class Features {
       float left = 0, right = 0, relation = 0;
       for (int32_t i = std::max(0, begin - kWindow); i < begin; ++i) {
         left += home_weight(tokens[i]);
-        relation = std::max<float>(relation, in_relation_[tokens[i].stem] * falling(begin - i - 1, 4));
+        if (in_relation_[tokens[i].stem]) raise(relation, falling(begin - i - 1, 4));
       }
       for (int32_t i = end; i < std::min(count(tokens), end + kWindow); ++i) {
         right += home_weight(tokens[i]);
-        relation = std::max<float>(relation, in_relation_[tokens[i].stem] * falling(i - end, 2));
+        if (in_relation_[tokens[i].stem]) raise(relation, falling(i - end, 2));
       }
       const bool at_home = node.support == routes_.home, first = tally.last_support != node.support;
       const bool topic = is_topic(node);
@@ -362,7 +367,8 @@ class Features {
       }
       const int year = year_of(name);
       float near_year = 0;
-      for (const int other : home_years_) raise(near_year, year ? falling(std::abs(year - other), 8) : 0);
+      if (year)
+        for (const int other : home_years_) raise(near_year, falling(std::abs(year - other), 8));
       const bool dated = year && !home_years_.empty();
       const int since = dated ? year - home_years_[0] : 0;
 
@@ -410,7 +416,8 @@ class Features {
   const std::vector<Link>& links_;
   const Routes& routes_;
   const int32_t subject_;
-  std::vector<float> in_home_;  // by stem: 0, or more the earlier the home has it
+  std::vector<float> in_home_;       // by stem: 0, or more the earlier the home has it
+  std::vector<float> home_weights_;  // the same, times the stem's rarity
   std::vector<uint8_t> word_in_home_, in_subject_, in_relation_;
   std::vector<int> home_years_;
   std::vector<Tally> tallies_;

@@ -47,9 +47,8 @@ int32_t count(const Sequence& sequence) {
 // Numbers the distinct words, and their stems, of the texts that it splits.
 class Vocabulary {
  public:
-  explicit Vocabulary(size_t expected_words = 8) : ids_(expected_words), stems_(expected_words) {
-    words_.reserve(expected_words);
-  }
+  explicit Vocabulary(size_t expected_words = 8)
+      : ids_(expected_words), stems_(expected_words), words_(expected_words + 1) {}
 
   Tokens split(std::string_view text);
   // As split(), whose sentences start with a capital, but in a text with no capitals every stop ends one.
@@ -64,8 +63,8 @@ class Vocabulary {
   int32_t stem_count() const { return stems_.size(); }
 
  private:
-  IdTable ids_, stems_;
-  std::vector<Word> words_;
+  Numbering ids_, stems_;
+  std::vector<Word> words_;  // by id, and then some spare
 };
 
 }  // namespace qagn

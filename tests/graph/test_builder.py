@@ -83,6 +83,19 @@ def test_normal_forms_fold_alike(text):
     assert _core.name_hash(unicodedata.normalize("NFC", text)) == _core.name_hash(unicodedata.normalize("NFD", text))
 
 
+def test_a_long_text_splits_as_its_words_do_alone():
+    """A long text is scanned in blocks, and a short one byte by byte."""
+    generator = random.Random(4)
+    letters = "abzAZ09_" * 8 + "@[`{/:-.\x7f\té\u0301中"
+    words = ["".join(generator.choices(letters, k=generator.randint(1, 16))) for _ in range(3000)]
+    words = [word for word in words if len(word.encode()) <= 16]
+    whole, apart = _core.tokens([" ".join(words)]), _core.tokens(words)
+    starts = np.repeat(np.cumsum([0, *(len(word) + 1 for word in words[:-1])]), apart.counts)
+    np.testing.assert_array_equal(whole.spans, apart.spans + starts[:, None])
+    for field in ("hashes", "stem", "is_capital", "is_punctuation"):
+        np.testing.assert_array_equal(getattr(whole, field), getattr(apart, field))
+
+
 def test_names_that_fold_alike_are_one_entity():
     graph = qagn.build_graph(
         {"query": "r Montreal", "candidates": ["x", "montréal", "MONTREAL"], "supports": ["Montreal"]}
