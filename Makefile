@@ -2,12 +2,17 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 DATA ?= ../shared/data
 FUZZ_SECONDS ?= 600
+CUDA_TORCH ?= torch==2.14.1
+# What a usual PyTorch image lacks or has too old, and its Python.
+WHEELS ?= bm25s cachetools cloudpickle docutils loky mdit-py-plugins msgspec platformdirs selectolax 'setuptools<82'
+WHEELS_PYTHON ?= 3.12
+CARRIED := $(wildcard build/wheels/*.whl)
 
 BIN := .venv/bin
 CORE := $(wildcard csrc/*.cpp csrc/*.h csrc/*.inc) setup.py pyproject.toml
 CXX_FILES := $(wildcard csrc/*.cpp csrc/*.h export/cpp/*.cpp export/cpp/*.h tests/fuzz/*.cpp)
 
-.PHONY: demo test lint format bench gpu embed fuzz elmo-peer default-model reader-model
+.PHONY: demo test lint format bench gpu gpu-wheels pretend-gpu embed fuzz elmo-peer default-model reader-model
 
 demo: .venv/.base
 	$(BIN)/qagn-predict examples/questions.jsonl --top-k 2
@@ -29,12 +34,28 @@ format: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/pytest --benchmark-only
 
-# Installs nothing, so that it runs offline on whichever Python has a CUDA torch and qagn's dependencies.
+# Offline, with whichever PYTHON has a CUDA torch. That Python isn't changed: any wheels go to a folder of their own.
+gpu: export PYTHONPATH := $(CURDIR)/build/gpu-packages
 gpu:
+	rm -rf build/gpu-packages
+	$(if $(CARRIED),$(PYTHON) -m pip install --quiet --no-index --no-deps --target build/gpu-packages $(CARRIED))
+	$(PYTHON) -m tests.gpu.requirements
 	$(PYTHON) setup.py --quiet build_ext --inplace
-	$(PYTHON) -c "import torch, sys; sys.exit(0 if torch.cuda.is_available() else 'torch sees no CUDA device')"
-	$(PYTHON) -m pytest tests/gpu
-	$(PYTHON) -m pytest bench/test_gpu.py --benchmark-only
+	$(PYTHON) -m pytest tests/gpu -rs; tests=$$?; $(PYTHON) -m pytest bench/test_gpu.py --benchmark-only && exit $$tests
+
+gpu-wheels:
+	$(PYTHON) -m pip download --quiet --no-deps --only-binary=:all: --python-version $(WHEELS_PYTHON) \
+		--platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 --dest build/wheels $(WHEELS)
+
+# torch's CUDA build takes 5 GB, so it gets an environment of its own.
+pretend-gpu: build/cuda/.ready
+	QAGN_PRETEND_CUDA=1 OMP_NUM_THREADS=1 $(MAKE) gpu PYTHON=build/cuda/bin/python CARRIED=
+
+build/cuda/.ready: $(CORE)
+	$(PYTHON) -m venv build/cuda
+	build/cuda/bin/pip install --quiet "$(CUDA_TORCH)" pybind11 pytest pytest-benchmark "setuptools>=77" \
+		--editable ".[transformers]"
+	touch $@
 
 embed: .venv/.base
 	cmake -S . -B build -DCMAKE_BUILD_TYPE=Release \

@@ -1,32 +1,74 @@
+"""`make gpu` runs these. The marks are for an H100 with 16 cores. Pretend CUDA runs a few records, to try the code."""
+
 import json
+import random
 
 import pytest
 import torch
+from huggingface_hub import try_to_load_from_cache
 
 from bench.test_models import layer_work
 from qagn.cli.main import run
+from qagn.systems import pipeline
+from qagn.systems.extractor.system import Extractor
+from tests import generated
+from tests.gpu import random_weights
+from tests.gpu.conftest import gpu, pretend  # noqa: F401 (fixtures)
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+QUESTIONS = (
+    "Where is {museum}?",
+    "In which country is the town where {museum} is?",
+    "Is {museum} in {town}?",
+    "What does {town} have?",
+)
 
 
-def test_end_to_end(measure, input_of, tmp_path):
-    arguments = [
-        str(input_of(100_000)),
-        "--device",
-        "cuda",
-        "-o",
-        f"{tmp_path}/out",
-        "--summary",
-        f"{tmp_path}/summary",
-    ]
-    assert measure.benchmark.pedantic(lambda: run(arguments, only="predict"), rounds=2) == 0
-    seconds = json.loads((tmp_path / "summary").read_text())["seconds"]
-    measure.record("GPU: JSON in to rows out", "qagn-predict", seconds, 100_000, torch.cuda.max_memory_allocated())
+@pytest.fixture
+def predict(measure, gpu, tmp_path):  # noqa: F811
+    """Times the second of two jobs, so that CUDA's own start is left out."""
+
+    def predict(group, system, source, *options):
+        arguments = [source, *options, "--device", gpu, "-o", tmp_path / "out", "--summary", tmp_path / "summary"]
+        assert measure.benchmark.pedantic(run, [list(map(str, arguments))], {"only": "predict"}, warmup_rounds=1) == 0
+        summary = json.loads((tmp_path / "summary").read_text())
+        measure.record(group, system, summary["seconds"], summary["records"], torch.cuda.max_memory_allocated(gpu))
+
+    return predict
+
+
+@pytest.mark.parametrize("options", [[], ["--explain"]], ids=["plain", "explain"])
+def test_wikihop_records(predict, input_of, pretend, options):  # noqa: F811
+    system = " ".join(["qagn-predict", *options])
+    predict("GPU: WikiHop records (the mark is 40,000/s)", system, input_of(8 if pretend else 200_000), *options)
+
+
+def test_english_questions(predict, pretend, tmp_path, monkeypatch):  # noqa: F811
+    """From 10,000 passages of HotpotQA's length. Random weights cost as much a window, but lead to other hops."""
+    generator, passages, questions = random.Random(0), [], []
+    for _ in range(4 if pretend else 5000):
+        museum, town, country = (generated.name(generator, 2) for _ in range(3))
+        for title, lead in ((museum, f"is a museum in {town}."), (town, f"is a town in {country}. It has a market.")):
+            rest = (" ".join(generator.choices(generated.FILLER.split(), k=19)).capitalize() + "." for _ in range(4))
+            passages.append({"title": title, "text": " ".join([title, lead, *rest])})
+        questions += [{"question": question.format(museum=museum, town=town)} for question in QUESTIONS]
+    (tmp_path / "corpus.jsonl").write_bytes(generated.jsonl(passages))
+    (tmp_path / "questions.jsonl").write_bytes(generated.jsonl(questions))
+
+    base, system = Extractor.Config(), "qagn-predict --corpus"
+    if pretend or not isinstance(try_to_load_from_cache(base.base, "model.safetensors", revision=base.revision), str):
+        texts = [passage["text"] for passage in passages] + [each["question"] for each in questions]
+        sizes = random_weights.TINY if pretend else random_weights.TINYROBERTA
+        monkeypatch.setattr(pipeline, "EXTRACTOR", random_weights.extractor(tmp_path / "model", texts, sizes))
+        system += ", with random weights"
+    group = "GPU: English questions (the mark is 2,000/s)"
+    predict(group, system, tmp_path / "questions.jsonl", "--corpus", tmp_path / "corpus.jsonl")
 
 
 @pytest.mark.parametrize("system", ["qagn", "PyG"])
-def test_three_layers(measure, sample, system):
+def test_three_layers(measure, sample, gpu, pretend, system):  # noqa: F811
     if system == "PyG":
         pytest.importorskip("torch_geometric")
-    work = layer_work(sample, system, 128, torch.device("cuda"), size=1024)
-    measure("GPU: three R-GCN layers, width 128", system, work, items=4096, rounds=10)
+    size, rounds = (1, 1) if pretend else (1024, 10)
+    with torch.cuda.device(gpu):
+        work = layer_work(sample, system, 128, torch.device(gpu), size=size)
+        measure("GPU: three R-GCN layers, width 128", system, work, items=4 * size, rounds=rounds)

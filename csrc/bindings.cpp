@@ -20,12 +20,15 @@ namespace qagn {
 namespace {
 
 py::tuple build(const py::list& inputs, int64_t row_budget, const Parts& parts) {
+  static const py::handle query = interned("query"), is_question = interned("is_question"), names = interned("names"),
+                          supports = interned("supports"), chains = interned("chains"), titles = interned("titles");
   std::vector<Record> records;
-  for (const py::handle item : inputs) {
-    const auto input = item.cast<py::tuple>();
-    records.push_back({view(input[0]), input[1].cast<bool>(), views(input[2]), views(input[3])});
-    if (!input[4].is_none()) records.back().chains = input[4].cast<Chains>();
-    records.back().titles = views(input[5]);
+  records.reserve(inputs.size());
+  for (const py::handle input : inputs) {
+    records.push_back({view(input.attr(query)), input.attr(is_question).cast<bool>(), views(input.attr(names)),
+                       views(input.attr(supports))});
+    if (!input.attr(chains).is_none()) records.back().chains = input.attr(chains).cast<Chains>();
+    records.back().titles = views(input.attr(titles));
   }
   Columns graphs{.parts = parts};
   std::vector<std::pair<size_t, std::string>> refused;
@@ -39,6 +42,7 @@ py::tuple build(const py::list& inputs, int64_t row_budget, const Parts& parts) 
         refused.emplace_back(taken, error.what());
       }
     }
+    records.clear();
   }
   py::dict columns;
   graphs.for_each_column(
@@ -122,15 +126,6 @@ TokenTable tokens(const py::list& inputs) {
           .is_content = flags(is_content),
           .is_capital = flags(is_capital),
           .is_punctuation = flags(is_punctuation)};
-}
-
-std::vector<std::pair<int32_t, int32_t>> sentences(const py::str& text) {
-  std::vector<std::pair<int32_t, int32_t>> found;
-  for (const Token& token : Vocabulary(py::len(text) / 8).split_sentences(view(text))) {
-    if (token.sentence == count(found)) found.emplace_back(token.start, token.end);
-    found.back().second = token.end;
-  }
-  return found;
 }
 
 py::list columns(bool all) {
@@ -229,18 +224,13 @@ py::tuple concept_paths(const ConceptGraph& graph, const py::list& inputs, int l
   return py::make_tuple(to_array(std::move(steps), Path().size()), to_array(std::move(counts)));
 }
 
-py::list to_list(const std::vector<Piece>& pieces) {
-  py::list list;
-  for (const Piece& piece : pieces) list.append(py::make_tuple(py::bytes(piece.text), piece.line, int{piece.fault}));
-  return list;
-}
-
 }  // namespace
 }  // namespace qagn
 
 PYBIND11_MODULE(_core, module) {
   using namespace qagn;
   bind_corpus(module);
+  bind_records(module);
   module.attr("COLUMNS") = py::tuple(columns(true));
   module.attr("GRAPH_COLUMNS") = py::tuple(columns(false));
   module.attr("FEATURES") = features();
@@ -264,7 +254,6 @@ PYBIND11_MODULE(_core, module) {
       .def_readonly("is_capital", &TokenTable::is_capital)
       .def_readonly("is_punctuation", &TokenTable::is_punctuation);
   module.def("tokens", &tokens);
-  module.def("sentences", &sentences);
   module.def("split_articles", [](const py::str& text) { return split_articles(view(text)); });
   module.def("name_hash", &name_hash);
   module.def("references", &references);
@@ -278,18 +267,4 @@ PYBIND11_MODULE(_core, module) {
       .def(py::init(&concept_graph))
       .def("mentioned", [](const ConceptGraph& graph, const py::str& text) { return graph.mentioned(view(text)); })
       .def("paths", &concept_paths);
-  py::class_<Splitter>(module, "Splitter")
-      .def(py::init<>())
-      .def("feed",
-           [](Splitter& splitter, std::string_view bytes) {
-             std::vector<Piece> pieces;
-             {
-               const py::gil_scoped_release released;
-               pieces = splitter.feed(bytes);
-             }
-             return to_list(pieces);
-           })
-      .def("finish", [](Splitter& splitter) { return to_list(splitter.finish()); })
-      .def_property_readonly("inside_array", &Splitter::inside_array)
-      .def_property_readonly("line", &Splitter::line);
 }

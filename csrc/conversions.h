@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "plain_record.h"
+
 namespace qagn {
 
 namespace py = pybind11;
@@ -32,13 +34,30 @@ inline std::string_view view(py::handle text) {
   return {bytes, static_cast<size_t>(size)};
 }
 
+// A field's name, made once.
+inline py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+// The store of a qagn.records.plain.Texts, and where in it they start.
+inline std::pair<const PackedTexts&, size_t> place_of(py::handle texts) {
+  static const py::handle store = interned("store"), first = interned("first");
+  return {texts.attr(store).cast<const PackedTexts&>(), texts.attr(first).cast<size_t>()};
+}
+
+inline bool is_packed(py::handle texts) { return !PyTuple_Check(texts.ptr()) && !PyList_Check(texts.ptr()); }
+
+// Of a tuple, a list, or a qagn.records.plain.Texts.
 inline Texts views(py::handle texts) {
-  Texts result;
-  result.reserve(py::len(texts));
-  for (const py::handle text : texts.cast<py::tuple>()) result.push_back(view(text));
+  Texts result(py::len(texts));
+  if (is_packed(texts)) {
+    const auto [store, first] = place_of(texts);
+    for (size_t i = 0; i < result.size(); ++i) result[i] = store.at(first + i);
+  } else {
+    for (size_t i = 0; i < result.size(); ++i) result[i] = view(PySequence_Fast_GET_ITEM(texts.ptr(), i));
+  }
   return result;
 }
 
 void bind_corpus(py::module_& module);
+void bind_records(py::module_& module);
 
 }  // namespace qagn

@@ -5,6 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from qagn.records.record import Record
+
 COLUMNS: tuple[str, ...]  # all that the builder can make
 GRAPH_COLUMNS: tuple[str, ...]  # those that it always makes
 FEATURES: dict[str, dict[str, str]]  # for each column of features: their names, in order, and their meanings
@@ -15,7 +17,6 @@ MOST_RECORD_BYTES: int
 MOST_NESTING: int
 
 _Array = NDArray[Any]
-_Chains = list[list[tuple[int, int, int]]]
 
 class Parts:
     """What the builder must do for a model that reads these columns."""
@@ -23,12 +24,9 @@ class Parts:
     def __init__(self, columns: set[str], coreference: bool, /) -> None: ...
 
 def build(
-    records: list[tuple[str, bool, tuple[str, ...], tuple[str, ...], _Chains | None, tuple[str, ...]]],
-    row_budget: int,
-    parts: Parts,
-    /,
+    records: list[Record], row_budget: int, parts: Parts, /
 ) -> tuple[dict[str, _Array], int, list[tuple[int, str]]]:
-    """Build (query, is_question, candidates, supports, chains, titles) records, until nodes and names fill the budget.
+    """Build records, until nodes and names fill the budget.
 
     Returns the columns, how many records were taken, and the index and cause of each that is past a limit.
     """
@@ -97,6 +95,22 @@ class Splitter:
     def inside_array(self) -> bool: ...
     @property
     def line(self) -> int: ...
+
+class TextStore:
+    def text(self, number: int, /) -> str: ...
+
+def plain_records(contents: tuple[object, ...], /) -> tuple[TextStore, *tuple[list[Any], ...]]:
+    """Reads the JSON texts that are plain records, as csrc/plain_record.h defines those.
+
+    The store holds each one's candidates, its supports, and then its JSON with null for the supports. The lists give
+    each one's id, query (None where it isn't plain), is_question, first text, and counts of candidates and supports.
+    """
+
+def pick(sequences: list[Sequence[Any]], indices: _Array, offsets: _Array, /) -> list[Any]:
+    """Of sequence i, the items at indices[offsets[i]:offsets[i + 1]], end to end."""
+
+def quotes(supports: tuple[Sequence[str], ...], places: _Array, /) -> tuple[list[str], list[str]]:
+    """The text at each place, and the sentence that holds it. places: [n, 3], a support, a start and an end."""
 
 NEIGHBOURS_IN_MEANING: int
 

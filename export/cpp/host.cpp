@@ -65,6 +65,20 @@ Json answer_row(const Question& question, const Columns& graphs, int64_t index, 
   return row;
 }
 
+// cuDNN wants an LSTM's weights in one block, or it warns and copies them at every call.
+void make_contiguous(const torch::jit::Module& model) {
+  constexpr int64_t kWeightsInALayer = 4, kLstm = 2;
+  const torch::NoGradGuard no_gradients;
+  for (const torch::jit::Module& part : model.modules()) {
+    if (part.type()->name()->name() != "LSTM" || !part.hasattr("bias_ih_l0") || part.hasattr("weight_hr_l0")) continue;
+    const std::vector<torch::Tensor> weights = part.attr("_flat_weights").toTensorVector();
+    const bool both_ways = part.hasattr("weight_ih_l0_reverse");
+    const int64_t layers = weights.size() / kWeightsInALayer / (both_ways ? 2 : 1);
+    at::_cudnn_rnn_flatten_weight(weights, kWeightsInALayer, weights[0].size(1), kLstm, weights[1].size(1),
+                                  /*proj_size=*/0, layers, /*batch_first=*/true, both_ways);
+  }
+}
+
 }  // namespace
 
 struct Host::Model {
@@ -160,6 +174,7 @@ Host::Host(const std::string& path, const std::string& device) {
     const torch::Device place(device);
     model_.reset(new Model{place, torch::jit::load(path, place, files)});
     if (files["manifest.json"].empty()) throw std::runtime_error("not a model from `qagn export`");
+    if (place.is_cuda()) make_contiguous(model_->module);
     model_->check_manifest(Json::parse(files["manifest.json"]));
     model_->check_answers(Json::parse(files["checks.json"]));
   } catch (const std::exception& error) {

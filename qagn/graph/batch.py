@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from qagn.graph.columns import Columns
@@ -30,7 +30,12 @@ class Batch:
     def refusals(self) -> list[Refusal]:
         return [entry for entry in self.entries if isinstance(entry, Refusal)]
 
+    def without_refusals(self) -> "Batch":
+        return self if len(self.records) == len(self.entries) else replace(self, entries=self.records)
+
     def in_place(self, results: Iterable[Result]) -> list[Result | Refusal]:
         """The entries, with each record replaced by its result."""
+        if len(self.records) == len(self.entries):
+            return list(results)
         results = iter(results)
         return [entry if isinstance(entry, Refusal) else next(results) for entry in self.entries]

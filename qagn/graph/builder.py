@@ -47,16 +47,15 @@ def build_batches(
     """Graphs with no edges. A record past a limit becomes a Refusal."""
     rest = list(entries)
     while rest:
-        places = [(place, entry) for place, entry in enumerate(rest) if isinstance(entry, Record)]
-        inputs = [(r.query, r.is_question, r.names, r.supports, r.chains, r.titles) for _, r in places]
-        columns, taken, refused = _core.build(inputs, node_budget, _parts(tuple(wanted), coreference))
+        places = [place for place, entry in enumerate(rest) if isinstance(entry, Record)]
+        records = Batch(rest).records
+        columns, taken, refused = _core.build(records, node_budget, _parts(tuple(wanted), coreference))
         for index, cause in refused:
-            place, record = places[index]
-            rest[place] = record.refuse(RecordError("too_large", cause))
+            rest[places[index]] = records[index].refuse(RecordError("too_large", cause))
         graphs = Columns(columns)
         if "node_normalisers" in wanted:
             columns["node_normalisers"] = normalisers(graphs)
-        end = places[taken][0] if taken < len(places) else len(rest)
+        end = places[taken] if taken < len(places) else len(rest)
         yield Batch(rest[:end], graphs)
         rest = rest[end:]
 

@@ -9,6 +9,7 @@ from qagn.graph.builder import NODE_BUDGET
 from qagn.records.entries import Entry
 from qagn.records.files import StrPath, starts_with
 from qagn.records.inputs import read_chunks
+from qagn.records.plain import parse_packed
 from qagn.records.ranges import Survey, read_range
 
 if TYPE_CHECKING:
@@ -66,10 +67,10 @@ Chunk = TextChunk | RangeChunk | StoreChunk
 Runner = Callable[[Sequence[StrPath], int, float], Iterator[Any]]  # maps a job's work over open_chunks, elsewhere
 
 
-def batch_of(chunk: Chunk) -> Batch:
-    return Batch(
-        [entry.parse() for entry in chunk.entries], store=chunk.store if isinstance(chunk, StoreChunk) else None
-    )
+def batch_of(chunk: Chunk, *, packed: bool = False) -> Batch:
+    """`packed` is far quicker where only the C++ core will read the supports."""
+    entries = parse_packed(chunk.entries) if packed else [entry.parse() for entry in chunk.entries]
+    return Batch(entries, store=chunk.store if isinstance(chunk, StoreChunk) else None)
 
 
 def open_chunks(paths: Iterable[StrPath], skip: int = 0, scale: float = 1) -> Iterator[Chunk]:

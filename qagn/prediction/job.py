@@ -21,7 +21,7 @@ from qagn.records.atomic import check_output, is_stream
 from qagn.records.files import StrPath, file_states, require_readable
 from qagn.records.progress import Progress
 from qagn.records.record import Record, Refusal
-from qagn.records.rows import Row, encode_row, kept_name
+from qagn.records.rows import Row, encode_rows, kept_name
 from qagn.records.workspace import job_identity
 from qagn.systems.system import Options
 
@@ -52,10 +52,9 @@ class Answered(NamedTuple):
 
 def answer_chunk(predictor: Predictor, options: Options, keep: Sequence[str], chunk: Chunk) -> Answered:
     """All that a worker does."""
-    batch = batch_of(chunk)
+    batch = batch_of(chunk, packed=predictor.takes_packed_texts)
     outcomes = predictor.answer(batch, options)
-    pairs = zip(batch.entries, outcomes, strict=True)
-    rows = b"".join(encode_row(Row.of(entry.id, outcome), entry.fields, keep) for entry, outcome in pairs)
+    rows = encode_rows(map(Row.of, [entry.id for entry in batch.entries], outcomes), batch.entries, keep)
     refusals = [replace(outcome, fields={}) for outcome in outcomes if isinstance(outcome, Refusal)]
     return Answered(rows, Tally.of(outcomes), refusals)
 

@@ -30,7 +30,7 @@ from qagn.systems.saving import BUNDLED, load_folder, locate
 from qagn.systems.system import Options, Runtime
 
 PRECISIONS = ("auto", "float32", "bfloat16")
-_GPU_CHUNK_SCALE = 8  # larger batches spread the cost of starting each kernel
+GPU_CHUNK_SCALE = 8  # larger batches spread the cost of starting each kernel
 
 
 class _Loading(NamedTuple):
@@ -76,7 +76,7 @@ class Predictor:
         with working_on(self.device, "while the model was loading"):
             self.system.ready(runtime)
             self._gpu = gpu_for(self.device) if self.device.type == "cuda" else None
-        self.chunk_scale = self.system.chunk_scale * (_GPU_CHUNK_SCALE if self._gpu else 1)
+        self.chunk_scale = self.system.chunk_scale * (GPU_CHUNK_SCALE if self._gpu else 1)
 
     @classmethod
     def load(
@@ -111,6 +111,11 @@ class Predictor:
     @property
     def threads(self) -> int:
         return self._loading.threads or usable_cpus()
+
+    @property
+    def takes_packed_texts(self) -> bool:
+        """Whether only the C++ core reads a record's texts. A plugin's own code may, and gets tuples."""
+        return not self.system.model.needs_text and type(self.system.model).__module__.startswith("qagn.")
 
     def predict(
         self,

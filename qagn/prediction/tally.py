@@ -1,6 +1,7 @@
 """What a job has done so far."""
 
 from collections import Counter
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -23,10 +24,10 @@ class Tally(msgspec.Struct, frozen=True):
         return cls(
             answered=len(answers),
             errors=dict(Counter(outcome.code for outcome in outcomes if isinstance(outcome, Refusal))),
-            bases=dict(Counter(answer.basis for answer in answers if answer.passages is None)),
-            no_subject=sum(answer.no_subject for answer in answers),
-            no_candidate_mentioned=sum(answer.no_candidate_mentioned for answer in answers),
-            probability=sum(answer.probability for answer in answers),
+            bases=dict(Counter([answer.basis for answer in answers if answer.passages is None])),
+            no_subject=sum(map(attrgetter("no_subject"), answers)),
+            no_candidate_mentioned=sum(map(attrgetter("no_candidate_mentioned"), answers)),
+            probability=sum([answer.probability for answer in answers]),
         )
 
     def __add__(self, other: "Tally") -> "Tally":

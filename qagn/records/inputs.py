@@ -92,8 +92,7 @@ def _read_json(path: StrPath) -> Iterator[Entry | None]:
         block = stream.read1(CHUNK_BYTES)
         _require_json(block, name, 1 if seekable else 2)
         while block:
-            for piece in splitter.feed(block):
-                yield Entry(*piece, name)
+            yield from [Entry(text, line, fault, name) for text, line, fault in splitter.feed(block)]
             if not seekable and _would_wait(file):
                 yield None
             block = stream.read1(CHUNK_BYTES)

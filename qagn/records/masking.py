@@ -1,7 +1,7 @@
 """Masks a question as WikiHop does: each candidate becomes a random placeholder, wherever it is mentioned."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qagn import _core
@@ -15,7 +15,7 @@ _DROPPED = {*SUPPORT_FIELDS, "coreference", "answer_aliases"} - {"supports"}
 
 
 class _Masker:
-    def __init__(self, names: tuple[str, ...], generator: random.Random) -> None:
+    def __init__(self, names: Sequence[str], generator: random.Random) -> None:
         self._finder = _core.NameFinder(list(names))
         entities = sorted({self._finder.first_alike(index) for index in range(len(names))})
         numbers = generator.sample(range(max(_PLACEHOLDERS, len(entities))), len(entities))

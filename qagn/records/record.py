@@ -1,6 +1,6 @@
 """A record's fields, checked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -18,9 +18,9 @@ class Record(msgspec.Struct, gc=False):
     id: Any
     query: str
     is_question: bool  # `query` came from the "question" field, so it may be English
-    candidates: tuple[Any, ...]  # as the user gave them, numbers too
-    names: tuple[str, ...]  # the candidates as text
-    supports: tuple[str, ...]
+    candidates: Sequence[Any]  # as the user gave them, numbers too
+    names: Sequence[str]  # the candidates as text
+    supports: Sequence[str]
     chains: Chains | None  # from the "coreference" field
     fields: Mapping[str, Any]
     file: str | None

@@ -1,16 +1,17 @@
 """What goes out: one row for each record."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
 
 from qagn import _core
 from qagn.records.entries import ENCODER
 from qagn.records.record import Record, Refusal
-
-_MOST_SENTENCE_REACH = 600  # characters each side
 
 # What an answer rests on. docs/predicting.md defines each.
 Basis = Literal["stated", "inferred", "guessed", "none"]
@@ -34,9 +35,21 @@ class Evidence(msgspec.Struct, gc=False, omit_defaults=True):
 
     @classmethod
     def at(cls, record: Record, support: int, start: int, end: int) -> "Evidence":
-        text, title = record.supports[support], (record.titles and record.titles[support]) or None
-        document, title = (record.documents[support], title) if record.documents else (title, None)
-        return cls(support, start, end, text[start:end], document, _sentence_around(text, start, end), title)
+        return cls.at_each([record], [(support, start, end)])[0]
+
+    @classmethod
+    def at_each(cls, records: Sequence[Record], places: ArrayLike) -> list["Evidence"]:
+        """places: a support, a start and an end for each of the records, which may repeat."""
+        table = np.asarray(places, np.int64).reshape(-1, 3)
+        texts, sentences = _core.quotes(tuple([record.supports for record in records]), table)
+        supports, starts, ends = table.T.tolist()
+        found = list(map(cls, supports, starts, ends, texts, itertools.repeat(None), sentences))
+        for evidence, record in zip(found, records, strict=True):
+            if record.titles or record.documents:
+                title = (record.titles and record.titles[evidence.support]) or None
+                named = (record.documents[evidence.support], title) if record.documents else (title, None)
+                evidence.document, evidence.title = named
+        return found
 
 
 class Retrieved(msgspec.Struct, gc=False):
@@ -96,9 +109,10 @@ class Row(msgspec.Struct, gc=False, omit_defaults=True):
             return cls(record_id, file=outcome.file, line=outcome.line, code=outcome.code, error=outcome.cause)
         if outcome.passages is not None:
             return cls(record_id, passages=outcome.passages)
-        answer = None if outcome.basis == "none" else outcome.ranking[0].candidate
-        rest = list(outcome.ranking), outcome.seen_in_training, outcome.evidence, outcome.paths
-        return cls(record_id, answer, outcome.probability, outcome.basis, *rest)
+        ranking, basis = outcome.ranking if type(outcome.ranking) is list else list(outcome.ranking), outcome.basis
+        answer = None if basis == "none" else ranking[0].candidate
+        seen = outcome.seen_in_training
+        return cls(record_id, answer, outcome.probability, basis, ranking, seen, outcome.evidence, outcome.paths)
 
     def to_dict(self) -> dict[str, Any]:
         """The row as `qagn-predict` writes it."""
@@ -106,19 +120,16 @@ class Row(msgspec.Struct, gc=False, omit_defaults=True):
         return {"id": None, "answer": None} | fields if self.basis == "none" else fields
 
 
-def _sentence_around(text: str, start: int, end: int) -> str:
-    """Of a very long sentence, the part near the span."""
-    first = max(0, start - _MOST_SENTENCE_REACH)
-    near = text[first : end + _MOST_SENTENCE_REACH]
-    spans = [(a, b) for a, b in _core.sentences(near) if first + a < end and first + b > start]
-    return near[spans[0][0] : spans[-1][1]] if spans else text[start:end]
-
-
 def kept_name(field: str) -> str:
     """A kept field must not hide a row's own: the input's "answer" becomes "input_answer"."""
     return f"input_{field}" if field != "id" and field in Row.__struct_fields__ else field
 
 
-def encode_row(row: Row, fields: Mapping[str, Any], keep: Sequence[str]) -> bytes:
-    kept = {kept_name(field): fields[field] for field in keep if field in fields}
-    return ENCODER.encode(row.to_dict() | kept if kept or row.basis == "none" else row) + b"\n"
+def encode_rows(rows: Iterable[Row], entries: Iterable[Record | Refusal], keep: Sequence[str]) -> bytes:
+    """As JSON Lines, each with the kept fields of its entry."""
+    if not keep:
+        return ENCODER.encode_lines([row.to_dict() if row.basis == "none" else row for row in rows])
+    return ENCODER.encode_lines(
+        row.to_dict() | {kept_name(name): entry.fields[name] for name in keep if name in entry.fields}
+        for row, entry in zip(rows, entries, strict=True)
+    )

@@ -38,25 +38,26 @@ class Pipeline(System):
                 self.chunk_scale /= 16
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
-        is_open = list(map(self._is_open, batch.records))
-        chosen = iter(self._ask_model(batch, [not flag for flag in is_open], options))
-        extracted = iter(
-            self._ask_extractor([r for r, flag in zip(batch.records, is_open, strict=True) if flag], options)
-        )
-        answers = [next(extracted if flag else chosen) for flag in is_open]
+        # Records with candidates are a GPU's fastest case, and each pass over them here holds the GIL.
+        is_open = [not record.names and self._can_extract(record) for record in batch.records]
+        answers = self._ask_model(batch, [not flag for flag in is_open], options)
+        if any(is_open):
+            extracted = iter(self._ask_extractor(list(itertools.compress(batch.records, is_open)), options))
+            chosen = iter(answers)
+            answers = [next(extracted if flag else chosen) for flag in is_open]
         for answer, given in zip(answers, batch.records, strict=True):
             if isinstance(answer, Answer) and answer.passages is None:
                 self._withhold(answer, given, options)
         return answers
 
-    def _is_open(self, record: Record) -> bool:
-        """Whether it has text to read, and none of the candidates that the model needs."""
+    def _can_extract(self, record: Record) -> bool:
+        """Of a record with no candidates: whether the model needs some, and there is text to read."""
         has_text = bool(record.supports) or self._runtime.corpus is not None
-        return self.model.needs_candidates and not self.model.searches_corpus and not record.names and has_text
+        return self.model.needs_candidates and not self.model.searches_corpus and has_text
 
     def _ask_model(self, batch: Batch, asked: list[bool], options: Options) -> list[Answer | Refusal]:
         completed = replace(batch, entries=self._complete(list(itertools.compress(batch.records, asked))))
-        usable = replace(completed, entries=completed.records)
+        usable = completed.without_refusals()
         answers = completed.in_place(self.model.answer(usable, options) if usable.records else [])
         for answer, read in zip(answers, completed.entries, strict=True):
             if isinstance(answer, Answer) and isinstance(read, Record) and answer.passages is None:
@@ -65,8 +66,6 @@ class Pipeline(System):
 
     def _ask_extractor(self, records: list[Record], options: Options) -> list[Answer | Refusal]:
         """Where the text is silent or unclear, the model may guess better, among the objects that the facts know."""
-        if not records:
-            return []
         answers = list(self._ready_extractor().answer(Batch(records), options))
         if not options.guess:
             return answers
@@ -93,14 +92,14 @@ class Pipeline(System):
         return self._extractor
 
     def _withhold(self, answer: Answer, given: Record, options: Options) -> None:
-        """A record that brings candidates has said that one is right, so it gets a guess by default."""
-        guess = bool(given.names) or not self.model.tells_silence if options.guess is None else options.guess
-        if (
-            (answer.basis == "guessed" and not guess)
-            or not answer.ranking
-            or answer.probability < options.min_probability
-        ):
+        is_unwanted = answer.basis == "guessed" and not self._may_guess(given, options)
+        is_doubtful = options.min_probability and answer.probability < options.min_probability
+        if is_unwanted or is_doubtful or not answer.ranking:
             answer.basis, answer.evidence = "none", [] if options.explain else None
+
+    def _may_guess(self, given: Record, options: Options) -> bool:
+        """A record that brings candidates has said that one is right, so it gets a guess by default."""
+        return bool(given.names) or not self.model.tells_silence if options.guess is None else options.guess
 
 
 def _outweighs(guess: Answer, read: Answer) -> bool:

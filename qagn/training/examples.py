@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,7 @@ class Examples(ColumnFile):
             for batch in map(batch_of, open_chunks(inputs)):
                 for refusal in batch.refusals:
                     refuse(refusal)
-                usable = replace(batch, entries=batch.records)
+                usable = batch.without_refusals()
                 for columns in filter(len, system.examples(usable, refuse, held_out=held_out) if batch.records else ()):
                     writer.append(columns)
         if not len(examples := cls(path)):

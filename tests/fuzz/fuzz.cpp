@@ -1,10 +1,13 @@
-// Feeds arbitrary bytes to the splitter, and to the builder as a record. Run it with `make fuzz`.
+// Feeds arbitrary bytes to the splitter, the reader of plain records, and the builder as a record. Run it with `make
+// fuzz`.
 #include <cstdlib>
 #include <string_view>
 
 #include "adjacency.h"
 #include "builder.h"
 #include "concepts.h"
+#include "plain_record.h"
+#include "quotes.h"
 #include "splitter.h"
 
 namespace {
@@ -81,6 +84,8 @@ void build(std::string_view bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   split(bytes);
+  if (const auto plain = qagn::read_plain_record(bytes)) require(plain->supports.bytes.size() < size);
+  require(qagn::quote(bytes, size / 3, size / 2).sentence.size() <= size);
   build(bytes);
   return 0;
 }

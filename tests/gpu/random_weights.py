@@ -50,7 +50,7 @@ def accurate(folder):
 
 def _tokenizer(folder, texts):
     """Returns its size."""
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     tokenizer = tokenizers.ByteLevelBPETokenizer(trim_offsets=True)
     tokenizer.train_from_iterator(texts, 50_000, 1, special_tokens=["<s>", "<pad>", "</s>"], show_progress=False)
     tokenizer.save(str(folder / "tokenizer.json"))

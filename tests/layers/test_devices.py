@@ -68,6 +68,7 @@ def test_running_out_while_loading_is_a_clear_error(monkeypatch):
 def test_a_loaded_lstm_computes_with_the_weights_that_were_laid_out_for_it(shape):
     torch.jit.save(script(Outputs(plain_lstm := nn.LSTM(3, 5, **shape))), saved := io.BytesIO())
     loaded, x = torch.jit.load(io.BytesIO(saved.getvalue())), torch.randn(4, 1, 3)
+    assert len(loaded.lstm._flat_weights) == len(plain_lstm._flat_weights)  # which the C++ host lays out
     before = [weight.data for weight in loaded.parameters()]
     _make_contiguous(loaded.lstm, CPU)
     for weight in before:

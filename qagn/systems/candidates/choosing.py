@@ -16,14 +16,15 @@ from qagn.layers.fitted import seen_in_training
 from qagn.layers.moving import move
 from qagn.layers.scripting import inference
 from qagn.records.record import Refusal
-from qagn.records.rows import Answer, Evidence
-from qagn.systems.candidates.evidence import drawing, evidence_spans, statement_spans
+from qagn.records.rows import Answer
+from qagn.systems.candidates.evidence import drawing, evidence
 from qagn.systems.candidates.ranking import NO_SCORE, rank
 from qagn.systems.candidates.scorer import BASES, bases_by_route
 from qagn.systems.system import Exportable, Options, Runtime, System
 
 _NO_CANDIDATES = RecordError("no_candidates", 'the record has no "candidates"; give at least one')
 _TENSORS_PER_NODE = 40  # a generous count of the [nodes, width] tensors alive at once
+MOST_NODES_ON_A_GPU = 1 << 17  # in a batch
 
 
 class Choosing(Exportable):
@@ -47,7 +48,7 @@ class Choosing(Exportable):
         if self.device != CPU:  # what half the GPU's memory holds when each thread has a batch on it
             memory = torch.cuda.get_device_properties(self.device).total_memory
             nodes = memory // (2 * runtime.threads * _TENSORS_PER_NODE * 4 * self.width)
-            self.node_budget = min(max(nodes, 1024), 1 << 17)
+            self.node_budget = min(max(nodes, 1024), MOST_NODES_ON_A_GPU)
         super().ready(runtime)
 
     def built(self, batch: Batch) -> Iterator[Batch]:
@@ -70,35 +71,38 @@ class Choosing(Exportable):
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
         return [answer for built in self.built(batch) for answer in built.in_place(self._answers(built, options))]
 
-    def _answers(self, batch: Batch, options: Options) -> Iterator[Answer | Refusal]:
+    def _answers(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
+        """A step at a time for all the records: what is done for each in Python holds the GIL, and so caps a GPU."""
+        if not batch.records:
+            return []
         columns = batch.columns
         with inference():
             graphs = to_device(columns.arrays, self.device)
             scores, node_scores, attention, bases, path_odds = (o.cpu().numpy() for o in self.score(batch, graphs))
             seen = seen_in_training(self.module, graphs, self.columns)
-        owner = np.repeat(np.arange(len(columns)), columns.sizes("node"))
-        of_candidates = owner[columns["node_entity"] < columns.candidate_counts()[owner]]
-        unmentioned = (np.bincount(of_candidates, minlength=len(columns)) == 0).tolist()
-        homeless = (columns["record_home"] < 0).tolist()
-        firsts = candidate_offsets(columns["name_offsets"]).tolist()
+        counts, numbers = columns.candidate_counts(), np.arange(len(columns))
+        best, rankings = rank(batch, scores, options.top_k)
+        best_bases = np.append(bases, 0)[candidate_offsets(columns["name_offsets"])[:-1] + best]
         # The documents are silent if the right candidate is one that they don't lead to.
-        asker = np.repeat(np.arange(len(columns)), columns.candidate_counts())
-        silence = np.bincount(asker, np.exp(scores) * (bases == 0), len(columns)).clip(max=1).round(6).tolist()
+        silences = np.bincount(numbers.repeat(counts), np.exp(scores) * (bases == 0), len(counts)).clip(max=1).round(6)
+        homeless = (columns["record_home"] < 0) & (best_bases == 0)  # a title may be all that names the subject
+        owner = numbers.repeat(columns.sizes("node"))
+        unmentioned = np.bincount(owner[columns["node_entity"] < counts[owner]], minlength=len(counts)) == 0
 
-        rankings = zip(batch.records, rank(batch, scores, options.top_k), strict=True)
-        for index, (record, (numbers, ranking)) in enumerate(rankings):
-            if not (ranking and ranking[0].probability > 0):
-                yield record.refuse(NO_SCORE if ranking else _NO_CANDIDATES)
-                continue
-            answer = Answer(ranking, seen[index], no_subject=homeless[index], no_candidate_mentioned=unmentioned[index])
-            answer.basis, answer.silence = BASES[bases[firsts[index] + numbers[0]]], silence[index]
-            answer.no_subject &= answer.basis == "guessed"  # a title may be all that names it
-            if options.explain:
-                spans = [] if answer.basis == "stated" else evidence_spans(columns, index, numbers[0], node_scores)
-                if not spans and len(path_odds):
-                    spans = statement_spans(columns, index, numbers[0], path_odds)
-                answer.evidence = [Evidence.at(record, *span) for span in spans]
-            if options.draw:
+        facts = (each.tolist() for each in (best_bases, silences, homeless, unmentioned))
+        answers = [
+            Answer(ranking, known, basis=BASES[basis], silence=silence, no_subject=lost, no_candidate_mentioned=absent)
+            for ranking, known, basis, silence, lost, absent in zip(rankings, seen, *facts, strict=True)
+        ]
+        if options.explain:
+            stated = best_bases == BASES.index("stated")
+            for answer, found in zip(answers, evidence(batch, best, stated, node_scores, path_odds), strict=True):
+                answer.evidence = found
+        if options.draw:
+            for index, answer in enumerate(answers):
                 nodes = slice(*columns["node_offsets"][index : index + 2])
                 answer.graph = drawing(columns.slice(index, index + 1), attention[nodes])
-            yield answer
+        return [
+            answer if ranking and ranking[0].probability > 0 else record.refuse(NO_SCORE if ranking else _NO_CANDIDATES)
+            for answer, ranking, record in zip(answers, rankings, batch.records, strict=True)
+        ]

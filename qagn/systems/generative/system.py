@@ -89,9 +89,9 @@ class GenerativeSystem(Encoded, kind="mhpgm"):
     def _answers(self, batch: Batch, options: Options) -> Iterator[Answer | Refusal]:
         with inference():
             tensors = to_device(batch.columns.arrays, self.device)
-            rankings = rank(batch, self.module(tensors).cpu().numpy(), options.top_k)
+            _, rankings = rank(batch, self.module(tensors).cpu().numpy(), options.top_k)
             beams, seen = self._writer.write(batch, tensors), seen_in_training(self.module, tensors, self.columns)
-        for index, (record, (_, ranking)) in enumerate(zip(batch.records, rankings, strict=True)):
+        for index, (record, ranking) in enumerate(zip(batch.records, rankings, strict=True)):
             if beam := beams.get(index, [])[: options.top_k]:
                 probabilities = rounded_probabilities(np.array([written.log_probability for written in beam]))
                 ranking = [Ranked(written.text, p) for written, p in zip(beam, probabilities, strict=True)]
