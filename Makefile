@@ -81,7 +81,7 @@ build/allennlp/.ready:
 
 default-model: .venv/.dev
 	$(BIN)/python -m recipes.default $(DATA) qagn/bundled/default
-	$(BIN)/python -m recipes.accurate build/default/held-out.jsonl qagn/bundled/accurate
+	$(BIN)/python -m recipes.accurate $(DATA) build/default/held-out.jsonl qagn/bundled/accurate
 
 reader-model: .venv/.dev
 	$(BIN)/python -m recipes.reader files $(DATA) build/reader

@@ -1,35 +1,67 @@
-"""Fits the two weights of the bundled `accurate` model, on the real questions that the default model held out.
+"""Fits the four numbers of the bundled `accurate`, on questions that no model of ours was trained on.
 
-usage: python -m recipes.accurate HELD_OUT.jsonl MODEL_DIR
+usage: python -m recipes.accurate DATA HELD_OUT.jsonl MODEL_DIR
 """
 
+import itertools
 import sys
 from pathlib import Path
 
 import torch
+from msgspec.structs import replace
 
+from qagn.evaluation.text import exact_match
 from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns
 from qagn.layers.devices import CPU
 from qagn.systems.candidates.labels import Labels, fit_mixture, labelled
+from qagn.systems.extractor.consulting import REREAD
 from qagn.systems.rerank.system import RerankSystem
 from qagn.systems.saving import load_folder, locate, save_folder
 from qagn.systems.system import Runtime
 from recipes.default import records_in
+from recipes.extractor import as_record, fit_scaling, read
+
+CONFIG = RerankSystem.Config(
+    language_model="google/flan-t5-large",
+    revision="0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
+    supports=7,
+    support_tokens=90,
+    by_sentence=True,
+)
+SURE, WIKIHOP_QUESTIONS = 0.85, 40
+ENGLISH_QUESTIONS = {"hotpotqa": 60, "musique": 30}
 
 
-def main(held_out: Path, model: Path) -> None:
-    batch, graph_model = Batch(list(records_in(held_out))), load_folder(locate("default"))
-    (reranker := RerankSystem(RerankSystem.Config())).restore({})
-    reranker.ready(Runtime())
+def mixing_weights(reranker: RerankSystem, held_out: Path) -> list[float]:
+    batch = Batch(list(itertools.islice(records_in(held_out), WIKIHOP_QUESTIONS)))
+    graph_model = load_folder(locate("default"))
     parts = list(graph_model.built(batch))
     graph, both = (
         torch.cat([system.probe(part)[1].log() for part in parts]).clamp(min=-1e4) for system in (graph_model, reranker)
     )
     labels = Labels(Columns.join([labelled(part, print) for part in parts]), CPU)
     # With both weights at 1, the difference is the language model's score, up to a constant for each question.
-    weights = [round(weight, 3) for weight in fit_mixture([(labels, torch.stack([graph, both - graph], 1))]).tolist()]
-    reranker.config = RerankSystem.Config(graph_weight=weights[0], language_model_weight=weights[1])
+    return [round(weight, 3) for weight in fit_mixture([(labels, torch.stack([graph, both - graph], 1))]).tolist()]
+
+
+def calibration(reranker: RerankSystem, data: Path) -> tuple[float, float]:
+    (extractor := load_folder(locate("extractor"))).ready(Runtime())
+    extractor.adviser = reranker.adviser
+    tuning = (read(data / f"multihop/tune/{name}.jsonl.gz")[:count] for name, count in ENGLISH_QUESTIONS.items())
+    records = list(map(as_record, itertools.chain(*tuning)))
+    found = zip(records, extractor.find(records)[1], strict=True)
+    return fit_scaling(
+        [(f.probability, exact_match(f.text, r.answers)) for r, f in found if f.route == REREAD and f.options]
+    )
+
+
+def main(data: Path, held_out: Path, model: Path) -> None:
+    (reranker := RerankSystem(CONFIG)).restore({})
+    reranker.ready(Runtime())
+    graph_weight, language_model_weight = mixing_weights(reranker, held_out)
+    fitted = {"graph_weight": graph_weight, "language_model_weight": language_model_weight}
+    reranker.config = replace(CONFIG, sure=SURE, calibration=calibration(reranker, data), **fitted)
     save_folder(reranker, model)
 
 

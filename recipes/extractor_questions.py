@@ -110,6 +110,13 @@ def ask(relation: str, subject: str, reworded: float = 0.6) -> str:
 
 PEOPLE = {"director", "performer", "composer", "author", "spouse", "father", "mother", "child", "sibling", "creator"}
 
+# A page that lacks the known object of these has no other answer either, as it may for "country" or "genre".
+SELDOM_IMPLIED = (
+    *("place of birth", "place of death", "place of burial", "cause of death", "educated at", "employer", "spouse"),
+    *("father", "mother", "child", "sibling", "director", "composer", "producer", "screenwriter", "architect"),
+    *("founded by", "owned by", "headquarters location", "record label", "publisher", "named after"),
+)
+
 
 def record(source: str, question: str, pages: list[Page], answers: list[str]) -> Fields:
     if chance(0.06):
@@ -144,9 +151,11 @@ def hotpot(data: Path) -> Iterator[Fields]:
     """Whole questions, for the reading in one pass."""
     for fields in read(data / "multihop/train/hotpotqa.jsonl.gz"):
         gold, others = pages_of(fields)
-        for extra in (0, 1, 2):
+        asked = set(fields["question"].split())
+        rivals = sorted(others, key=lambda page: -len(asked & set(page[1].split())))[:3]
+        for extra in (1, 4):
             pages = [(title, excerpt(sentences, places, extra)) for title, sentences, places in gold]
-            pages += some(others, chance(0.25 if extra else 0.5))
+            pages += some(rivals, chance(0.4))
             yield record("hotpot", fields["question"], some(pages, 9), [fields["answer"]])
         unrelated = [page for page in others if not holds(" ".join(page), fields["answer"])]
         if unrelated and chance(0.1):
@@ -156,6 +165,15 @@ def hotpot(data: Path) -> Iterator[Fields]:
         yield record("hotpot-sentences", fields["question"], [("", text)], [fields["answer"]])
         if chance(0.4):
             yield record("hotpot-sentences", fields["question"], [("", text)], [fields["answer"]])
+
+
+def whole_chains(data: Path) -> Iterator[Fields]:
+    """Questions that nest a description, whose answer is the last hop's and not the thing described."""
+    wiki = read(data / "multihop/train/2wikimultihopqa.jsonl.gz")
+    wiki = [f for f in wiki if f["type"] in ("compositional", "inference") and not is_held_out_chain(f)]
+    for fields in [*some(wiki, 300), *read(data / "multihop/train/musique.jsonl.gz")]:
+        pages = [(title, excerpt(sentences, places, 1)) for title, sentences, places in pages_of(fields)[0]]
+        yield record("whole-chain", fields["question"], some(pages, 9), [fields["answer"]])
 
 
 def chains(data: Path) -> Iterator[Fields]:
@@ -270,17 +288,26 @@ def encyclopedia(data: Path) -> Iterator[Fields]:
         for page in read(data / "wikipedia/corpus.jsonl.gz")
         if page["title"] in facts or chance(0.05)
     }
-    stated = defaultdict(list)
+    stated, unstated = defaultdict(list), defaultdict(list)
     for title, sentences in openings.items():
         text = " ".join(sentences[:2])
-        for relation, values in facts.get(title, {}).items():
-            found = [value for value in values if value in text and value not in title]
-            if found and len(text) < 330 and bare(title) in text:
+        for relation, values in facts.get(title, {}).items() if len(text) < 330 and bare(title) in text else ():
+            if found := [value for value in values if value in text and value not in title]:
                 stated[relation].append((title, text, found))
+            elif not any(word[:4].lower() in text.lower() for value in values for word in value.split()):
+                unstated[relation].append((title, text, []))
+    yield from said_or_not(stated, unstated)
     yield from unnamed_subjects(stated)
     yield from field_lists({title: known for title, known in facts.items() if len(known) >= 3})
     yield from polar_facts(stated)
     yield from polar_kinds(openings)
+
+
+def said_or_not(stated: dict[str, list[Any]], unstated: dict[str, list[Any]]) -> Iterator[Fields]:
+    """Like pages, of which some give the fact and the others only names of the same kind, such as a birthplace."""
+    for relation in SELDOM_IMPLIED:
+        for title, text, values in [*some(stated[relation], 35), *some(unstated[relation], 35)]:
+            yield record("said" if values else "unsaid", ask(relation, bare(title), 0.8), [(title, text)], values)
 
 
 def unnamed_subjects(stated: dict[str, list[Any]]) -> Iterator[Fields]:
@@ -409,11 +436,12 @@ def is_usable(fields: Fields) -> bool:
     answers = fields["answers"]
     if answers and answers[0] in ("yes", "no"):
         return is_polar(fields["question"])
-    return len(text) < 1300 and (not answers or any(holds(text, answer) for answer in answers))
+    return len(text) < 1600 and (not answers or any(holds(text, answer) for answer in answers))
 
 
 def main(data: Path, out: Path) -> None:
-    makers = (hotpot, chains, steps, relations, stated_sentences, squad, encyclopedia, made_up, any_wording)
+    multihop = (hotpot, whole_chains, chains, steps)
+    makers = (*multihop, relations, stated_sentences, squad, encyclopedia, made_up, any_wording)
     records = [fields for maker in makers for fields in maker(data) if is_usable(fields)]
     random_.shuffle(records)
     out.write_text("".join(json.dumps(fields) + "\n" for fields in records), encoding="utf-8")

@@ -45,7 +45,7 @@ def add_plugin(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser, role: str) -> None:
-    kinds = "default, accurate, reader, a training folder or an exported .pt"
+    kinds = "default, accurate, accurate-base, reader, a training folder or an exported .pt"
     parser.add_argument("--model", metavar="NAME|PATH", help=f"{role}: {kinds}")
     add_plugin(parser)
 

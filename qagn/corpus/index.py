@@ -70,13 +70,14 @@ class Corpus:
         """The passages whose first words give this as their topic's name, where it isn't their title."""
         return self.core.opening_with(self.core.name(name))
 
-    def mentioning(self, name: str, most: int = 20) -> list[int]:
-        """The passages whose title or text has this name, in any case, best by BM25 first."""
+    def mentioning(self, name: str, most: int = 20, preferring: str = "") -> list[int]:
+        """The passages whose title or text has this name, in any case, best first by BM25 for it and `preferring`."""
         terms = self.core.word_terms(name)
         if not terms or min(terms) < 0:
             return []
         holders, finder, found = self._holding(terms), _core.NameFinder([name]), []
-        for number in holders[np.argsort(-self.bm25(terms)[holders], kind="stable")[:_MOST_CHECKED_FOR_A_MENTION]]:
+        scores = self.bm25([*terms, *(term for term in self.core.word_terms(preferring) if term >= 0)])[holders]
+        for number in holders[np.argsort(-scores, kind="stable")[:_MOST_CHECKED_FOR_A_MENTION]]:
             passage = self.passage(number)
             if finder.find(passage.title) or finder.find(passage.text):
                 found.append(int(number))

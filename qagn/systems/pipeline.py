@@ -87,7 +87,7 @@ class Pipeline(System):
             if self._extractor is None:
                 extractor = load_folder(locate(EXTRACTOR))
                 extractor.ready(self._runtime)
-                extractor.second_opinion = self.model.score_answers
+                extractor.adviser = self.model.adviser
                 self._extractor = extractor
         return self._extractor
 

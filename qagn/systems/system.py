@@ -17,6 +17,7 @@ from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns
 from qagn.layers.dense import accelerate, has_bfloat16
 from qagn.layers.devices import CPU
+from qagn.layers.int8 import has_int8
 from qagn.layers.moving import move
 from qagn.layers.scripting import script
 from qagn.records.record import Refusal
@@ -61,6 +62,11 @@ class Runtime:
             return self.precision
         return "bfloat16" if wide and has_bfloat16(self.device) else "float32"
 
+    @property
+    def takes_int8(self) -> bool:
+        """Whether a pretrained transformer is to multiply in 8-bit integers."""
+        return self.precision == "auto" and has_int8(self.device)
+
     def with_fast_maps(self, module: Any, precision: str) -> Any:
         """The module on the device. An export's stays as it is."""
         accelerate(module, self.device, getattr(torch, precision))
@@ -82,8 +88,7 @@ class System:
     columns: Sequence[str] = ()  # those of the builder that it reads
     chunk_scale = 1.0  # of the usual number of records at a time; a slow system takes fewer
     precision = "float32"
-    # Where it has a language model: log P(answer | prompt) for each answer, which the extractor then consults.
-    score_answers: Any = None
+    adviser: Any = None  # where it has a language model: the Adviser that the extractor then consults
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
         if kind is not None:

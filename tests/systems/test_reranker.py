@@ -6,10 +6,14 @@ import pytest
 import torch
 
 import qagn
+from qagn.layers import t5
+from qagn.layers.devices import CPU
 from qagn.layers.scripting import script
-from qagn.layers.t5 import from_hugging_face
+from qagn.layers.sequences import attend_padded
+from qagn.records.record import parse_record
 from qagn.systems.export import export_model
 from qagn.systems.rerank import system
+from qagn.systems.rerank.language_model import Prompt, replies
 from qagn.systems.saving import BUNDLED
 from tests.conftest import ROOT
 
@@ -24,15 +28,28 @@ def pretrained():
         **sizes, feed_forward_proj="gated-gelu", tie_word_embeddings=False, decoder_start_token_id=0
     )
     original = transformers.T5ForConditionalGeneration(config).eval()
-    return original, from_hugging_face(config.to_dict(), original.state_dict())
+    return original, t5.from_hugging_face(config.to_dict(), original.state_dict())
 
 
-def test_scores_equal_those_of_transformers(pretrained):
+@pytest.mark.parametrize("form", ["scripted", "padded"])
+def test_a_batch_is_scored_and_answered_as_transformers_does_each_prompt(pretrained, form, monkeypatch):
     original, ours = pretrained
-    prompt, answers = torch.randint(2, 300, [400]), [torch.randint(2, 300, [n]) for n in (1, 30, 4)]
-    with torch.no_grad():
-        expected = torch.stack([-original(prompt[None], labels=a[None]).loss * len(a) for a in answers])
-    torch.testing.assert_close(script(ours)(prompt, torch.cat(answers), torch.tensor([1, 30, 4])), expected)
+    if form == "padded":  # as on a GPU
+        monkeypatch.setattr(t5, "attend", attend_padded)
+    lengths = {400: (1, 30, 4), 7: (2,), 50: (3, 3)}
+    prompts = [Prompt(tokens(size), list(map(tokens, sizes))) for size, sizes in lengths.items()]
+    found = replies(script(ours) if form == "scripted" else ours, prompts, CPU, most_written=6)
+    for prompt, reply in zip(prompts, found, strict=True):
+        given = torch.tensor([prompt.tokens])
+        written = original.generate(given, max_new_tokens=6, do_sample=False)[0, 1:].tolist()
+        with torch.no_grad():
+            expected = [-original(given, labels=torch.tensor([a])).loss * len(a) for a in [*prompt.answers, written]]
+        assert reply.written[: len(written)] == written
+        assert [*reply.scores, reply.written_score] == pytest.approx(list(map(float, expected)), abs=1e-3)
+
+
+def tokens(count):
+    return random.Random(count).choices(range(2, 300), k=count)
 
 
 @pytest.fixture
@@ -67,11 +84,22 @@ def test_the_reader_changes_scores_whatever_the_order_and_exports(accurate, pred
             assert a == pytest.approx(b, abs=1e-4)
 
 
-def test_the_released_config_gives_the_same_model(accurate, examples):
-    released = qagn.Predictor.load(ROOT / "tests/formats/1/bundled/accurate", "cpu", precision="float32")
-    assert released.system.model.config.language_model_weight == 0.297
-    released.system.model.module.mixture.copy_(accurate.system.model.module.mixture)
-    assert probabilities(released, examples) == probabilities(accurate, examples)
+def test_the_released_config_gives_the_smaller_model(accurate, examples):
+    released, smaller = (
+        qagn.Predictor.load(model, "cpu", precision="float32")
+        for model in (ROOT / "tests/formats/1/bundled/accurate", "accurate-base")
+    )
+    assert probabilities(released, examples) == probabilities(smaller, examples) != probabilities(accurate, examples)
+
+
+def test_of_a_later_support_only_the_opening_and_the_sentences_with_a_name_are_read(accurate):
+    supports = ["Orvale Mill is in Velmor. It is shut.", "Velmor is a town. It has oats. Peru took it in 1900."]
+    record = parse_record(
+        {"query": "country Orvale Mill", "supports": supports, "candidates": ["Chile", "Peru"]}, None, 0
+    )
+    prompter = accurate.system.model.prompter
+    text = prompter.text_of(prompter.choice_among(record, [-1.0, -1.0], [9.0, 1.0])[1].tokens).replace(" ", "")
+    assert "shut" in text and "town" in text and "1900" in text and "oats" not in text
 
 
 def test_a_reader_that_cannot_be_fetched_gets_one_message(predict, write, examples, tmp_path, monkeypatch):

@@ -27,6 +27,10 @@ def calibrated(probability: float, scalings: Scalings, route: str) -> float:
     return 1 / (1 + math.exp(-slope * log_odds(probability) - intercept))
 
 
+def chance_of(finding: Finding, scalings: Scalings) -> float:
+    return calibrated(finding.probability, scalings, finding.route) if finding.options else 0.0
+
+
 def answer_of(finding: Finding, record: Record, shelf: Shelf, scalings: Scalings, options: Options) -> Answer:
     """Where the passages are silent, the likeliest span is still ranked, as a guess."""
     if not record.supports:
@@ -37,7 +41,7 @@ def answer_of(finding: Finding, record: Record, shelf: Shelf, scalings: Scalings
             titles=tuple(p.title for p in passages),
             documents=tuple(p.document for p in passages),
         )
-    best = calibrated(finding.probability, scalings, finding.route) if finding.options else 0.0
+    best = chance_of(finding, scalings)
     # The rest keep their shares of what the best leaves, and never pass it.
     rest = min((1 - best) / max(1 - finding.probability, _EDGE), best / max(finding.probability, 1e-30))
     as_given = dict(zip(record.names, record.candidates, strict=True))

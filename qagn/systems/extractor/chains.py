@@ -5,7 +5,7 @@ from collections.abc import Generator
 from typing import Any
 
 from qagn.systems.extractor.hops import LEAST_PROBABILITY, NOTHING, Finding, Plan, ask_where, better, read_whole
-from qagn.systems.extractor.names import NAME, Shape, key_of
+from qagn.systems.extractor.names import NAME, Shape, key_of, overlap
 from qagn.systems.extractor.nesting import innermost_description
 from qagn.systems.extractor.shelf import Shelf
 
@@ -38,12 +38,13 @@ def find(shelf: Shelf, question: Shape) -> Plan:
     if by_hops.probability > _SURE[by_hops.route] or reached_a_page:
         return by_hops
     whole = (yield from read_whole(shelf, question))._replace(route="second")
+    halfway = [option for option in whole.options if any(overlap(option.text, bridge) for bridge in bridges)]
+    whole = whole._replace(options=[option for option in whole.options if option not in halfway])
     if by_hops.is_silent or whole.is_silent:
         return better(by_hops, whole)
     if key_of(by_hops.text) == key_of(whole.text):
         return by_hops._replace(options=better(by_hops, whole).options, route="agreed")
-    stopped_halfway = key_of(whole.text) in map(key_of, bridges)
-    return by_hops if stopped_halfway or _FAVOUR * by_hops.probability > whole.probability else whole
+    return by_hops if _FAVOUR * by_hops.probability > whole.probability else whole
 
 
 def follow(shelf: Shelf, question: Shape, *, keep_possessive: bool = False) -> Generator[Any, Any, Finding | None]:
@@ -79,5 +80,5 @@ def as_bridge(shelf: Shelf, step: Finding) -> Finding:
     chosen = next((option for option in rivals if shelf.pages_of(option.text)), None)
     if chosen is None:
         return step
-    alike = [o for o in step.options if key_of(chosen.text) in key_of(o.text) or key_of(o.text) in key_of(chosen.text)]
+    alike = [option for option in step.options if overlap(option.text, chosen.text)]
     return step._replace(options=[chosen._replace(probability=sum(option.probability for option in alike))])

@@ -9,7 +9,7 @@ from qagn.systems.extractor import pairs
 from qagn.systems.extractor.chains import as_bridge
 from qagn.systems.extractor.countries import countries_in
 from qagn.systems.extractor.hops import NOTHING, Finding, Plan, ask_about, ask_where, better
-from qagn.systems.extractor.names import NAME, Shape, key_of
+from qagn.systems.extractor.names import NAME, Shape, overlap
 from qagn.systems.extractor.pairs import BORN, DIED, Measure, Pair
 from qagn.systems.extractor.readings import Option
 from qagn.systems.extractor.shelf import Shelf, sentences_of
@@ -109,5 +109,4 @@ def _date_in_opening(shelf: Shelf, name: str, template: str) -> Finding:
 def _agree(first: str, second: str, template: str) -> bool:
     if _ASKS_COUNTRY.search(template) and countries_in(first) and countries_in(second):
         return bool(countries_in(first) & countries_in(second))
-    shorter, longer = sorted((key_of(first), key_of(second)), key=len)
-    return f" {shorter} " in f" {longer} "
+    return overlap(first, second)

@@ -9,17 +9,18 @@ import re
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple
 
-from qagn.systems.extractor.countries import countries_in, country_named
-from qagn.systems.extractor.names import NAME, Shape, key_of
+from qagn.systems.extractor.countries import countries_in, country_named, is_nationality
+from qagn.systems.extractor.names import NAME, Shape, key_of, overlap
 from qagn.systems.extractor.readings import SILENT, Option, Reading
 from qagn.systems.extractor.shelf import Bearing, Hits, Shelf, sentences_of
 from qagn.systems.extractor.values import YEAR, is_only_a_date
 from qagn.systems.extractor.windows import Excerpt, Place
-from qagn.systems.extractor.wording import is_polar
+from qagn.systems.extractor.wording import WORD, is_polar
 
 _MOST_WINDOWS, _MOST_MENTIONS, _MOST_PASSAGES, MOST_ENCLOSING = 6, 3, 4, 3
 _LEAST_RELEVANCE, LEAST_PROBABILITY, _DOUBTFUL = 0.25, 0.02, 0.25
-_MOST_SILENCE, _LEAST_TO_ANSWER = 0.35, 0.15
+_MOST_SILENCE, _LEAST_TO_ANSWER, _LEAST_OF_A_STEP = 0.35, 0.15, 0.4
+_LONG = 6  # content words
 _ASKS_NAME = re.compile(r"Where\b|Who\b|What is the (?:place|location|birthplace)\b")
 _ASKS_DATE = re.compile(r"^When\b|\bwhen\W*$|\b[Ww]h(?:at|ich) (?:year|date)\b")
 _AREA = r"(?:continent|country|state|province|region|county|district|city|town)"
@@ -60,7 +61,10 @@ class Finding(NamedTuple):
     @property
     def is_a_guess(self) -> bool:
         """Stricter than is_silent: a doubtful hop may still lead on, but is not given as an answer."""
-        return self.is_silent or self.silence > _MOST_SILENCE or self.probability < _LEAST_TO_ANSWER
+        if self.is_silent or self.silence > _MOST_SILENCE:
+            return True
+        alike = sum(option.probability for option in self.options if overlap(option.text, self.text))
+        return alike < _LEAST_TO_ANSWER * _LEAST_OF_A_STEP ** len(self.steps)
 
     @property
     def text(self) -> str:
@@ -74,7 +78,7 @@ class Finding(NamedTuple):
     def after(self, earlier: "Finding", route: str = "chain") -> "Finding":
         """As a later hop, which is right only if the earlier one is."""
         options = [option._replace(probability=option.probability * earlier.probability) for option in self.options]
-        silence = max(self.silence, earlier.silence)
+        silence = max(self.silence, earlier.silence**2)  # a name that leads on was less likely to be no answer
         return Finding(options, silence, earlier.evidence + self.steps, route, self.inferred or earlier.inferred)
 
 
@@ -112,7 +116,8 @@ def _fitting(options: list[Option], question: Shape, excerpts: Sequence[Excerpt]
     given = set() if " or " in question.text or "etween" in question.text else set(map(key_of, question.names))
     options = [option for option in options if key_of(option.text) not in given]
     if _ASKS_NAME.match(question.text):
-        return [option for option in options if not is_only_a_date(option.text)]
+        is_origin = question.text.endswith(" from?")
+        return [o for o in options if not is_only_a_date(o.text) and (is_origin or not is_nationality(o.text))]
     dates = [option for option in options if YEAR.search(option.text) and option.probability > LEAST_PROBABILITY]
     return dates if dates and _ASKS_DATE.search(question.text) and options[0].text[0].isupper() else options
 
@@ -139,7 +144,8 @@ def ask_about(shelf: Shelf, question: Shape, subject: str) -> Plan:
     if found.is_silent or found.probability < _DOUBTFUL:
         hits = yield Search(question.spelled())
         mentioning = shelf.mentioning(subject)
-        ordered = dict.fromkeys([*(number for number, _ in hits if number in mentioning), *mentioning])
+        telling = shelf.telling_of(subject, question.content_words())[:2]
+        ordered = dict.fromkeys([*telling, *(number for number, _ in hits if number in mentioning), *mentioning])
         others = [number for number in ordered if number not in pages][:_MOST_MENTIONS]
         elsewhere = yield from read(shelf, question, others, subject, _MOST_WINDOWS if not pages else 1)
         found = better(found, elsewhere)
@@ -188,13 +194,22 @@ def _is_a(shelf: Shelf, option: Option, area: str) -> bool:
     return not pages and _BEFORE_A_COUNTRY.search(before) is not None
 
 
-def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = ()) -> Plan:
+def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = (), most_windows: int = 3) -> Plan:
     """The question in one pass, over `first` and the passages that a search finds and that bear on its names."""
     hits: Hits = yield Search(question.spelled())
     named = [number for number, _ in hits if any(shelf.bearing(number, name) > Bearing.NONE for name in question.names)]
     named += first
-    if question.names and (named or len(question.content_words()) < 6):  # a long description can do without its names
+    is_short = len(question.content_words()) < _LONG
+    if question.names and (named or is_short):  # a long description can do without its names
         hits = [hit for hit in hits if hit[0] in named or any(shelf.is_linked(hit[0], other) for other in named[:3])]
+    elif is_short and (things := _things_asked_of(question)):
+        hits = [hit for hit in hits if hit[0] in first or shelf.has_any(hit[0], things)]
     numbers = [number for rank, (number, relevance) in enumerate(hits) if rank < 2 or relevance > _LEAST_RELEVANCE]
-    found = yield from read(shelf, question, list(dict.fromkeys([*first, *numbers]))[:_MOST_PASSAGES], most=3)
+    numbers = list(dict.fromkeys([*first, *numbers]))[:_MOST_PASSAGES]
+    found = yield from read(shelf, question, numbers, most=most_windows)
     return found._replace(route="whole")
+
+
+def _things_asked_of(question: Shape) -> list[str]:
+    """A short question that names nothing is about "the logo" or "our printers", and so must its passages be."""
+    return " ".join(re.findall(rf"\b(?:the|our|my)((?: {WORD})+)", question.text)).split()

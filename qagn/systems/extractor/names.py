@@ -31,6 +31,12 @@ def key_of(name: str) -> str:
     return folded(unqualified(name)).removeprefix("the ")
 
 
+def overlap(first: str, second: str) -> bool:
+    """Whether one is the other, or a part of it in whole words."""
+    shorter, longer = sorted((key_of(first), key_of(second)), key=len)
+    return f" {shorter} " in f" {longer} "
+
+
 class Shape(NamedTuple):
     """ "When was the director of § born?", with ["Salt"]."""
 

@@ -20,6 +20,7 @@ _PASSIVE = (
 _ACTIVE = (
     rf" (?:took place|takes place|grew up|{WORD})(?: (?:an?|his|her|its|their)(?: {_ADJECTIVE})? {WORD})?{_STRANDED}"
 )
+_SETTING = rf"(?: (?:in|on|from) (?:the )?(?:{WORD} )?{NAME})?"  # "the actor who plays § in §"
 _COMPOUND_END = rf"(?:company|team|label|city|town|country|office|school|club|group|band|firm|{ROLE})"
 # What follows a possessive. A verb may come straight after it, unless a preposition or a form of "be" came before.
 _OWNED = (
@@ -29,17 +30,18 @@ _OWNED_TO_THE_END = rf"(?:{_NOUN} ){{1,2}}{_NOUN}(?=\W*$| {PARTICIPLE}\b)"
 _POSSESSIVES = [
     re.compile(rf"(?:\bthe )?{NAME}'s (?P<owned>{_OWNED})"),
     re.compile(rf"(?:\bthe )?{NAME}'s (?P<owned>{_OWNED_TO_THE_END})(?P<needs_verb_before>)"),
+    re.compile(rf"\bthe {NAME} (?P<owned>{ROLE})(?=\W*$|'s| {PARTICIPLE}\W*$| {AUXILIARY}\b)"),  # "the § singer"
 ]
 
 
 def _clauses(name: str) -> list[re.Pattern[str]]:
-    named = rf"(?:the )?(?:{WORD} ){{0,2}}{name}(?:, {NAME})?"  # "the film §", "§, §"
+    named = rf"(?:the )?(?:{WORD} ){{0,2}}{name}(?:, {NAME})?{_SETTING}"  # "the film §", "§, §"
     patterns = (
         rf"{_HEAD}(?: of {WORD})? of {named}",
         rf"(?:(?<=of )|(?<=is )|(?<=was )|(?<=did )|(?<=does )){ROLE} of {named}",
         rf"{_HEAD} {_RELATIVE} (?:the )?{name}(?:, {NAME})?,?(?:{_PASSIVE}|{_ACTIVE})",
         rf"{_HEAD} {_RELATIVE} the {WORD} (?:of )?{name},?(?:{_PASSIVE}|{_ACTIVE})",
-        rf"{_HEAD} {_RELATIVE} (?:(?!{_RELATIVE}\b)\w[\w-]* ){{1,6}}{name}(?: in \d{{4}})?",
+        rf"{_HEAD} {_RELATIVE} (?:(?!{_RELATIVE}\b)\w[\w-]* ){{1,6}}{name}{_SETTING}(?: in \d{{4}})?",
         rf"{_HEAD} (?:the )?{name}(?:{_PASSIVE}| {WORD}(?: its {WORD})? {PREPOSITION}(?=\W*$))(?P<bare>)",
         rf"{_HEAD} (?:{PARTICIPLE} {PREPOSITION}|\w{{3,}}ing(?: {PREPOSITION})?|behind) {named}",
         # Without a name to end it, a clause runs to the end, or to the verb that the question still needs.
@@ -100,7 +102,7 @@ def innermost_description(shape: Shape, *, keep_possessive: bool = False) -> Des
         if not (is_thing and _leaves_a_question(match, end) and _asks_more(shape.replaced(start, end, ""))):
             continue
         names = shape.names[shape.text.count(NAME, 0, start) : shape.text.count(NAME, 0, end)]
-        asks = "Who" if re.match(rf"the (?:{ROLE} of|(?:\w+ )+who)\b", phrase) else "What"
+        asks = "Who" if re.match(rf"the (?:{ROLE} of|(?:\w+ )+who|(?:\w+ )?{ROLE} that)\b", phrase) else "What"
         return Description(start, end, Shape(f"{asks} is {phrase}?", names))
     return None
 

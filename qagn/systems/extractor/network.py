@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from qagn.layers.sequences import Sequences
 from qagn.systems.extractor.roberta import Roberta
 
 NONE, YES, NO = 0, 1, 2
@@ -32,14 +33,12 @@ class SpanNetwork(nn.Module):
         tokens: the windows end to end. lengths, text_starts (the first token after the question), polar: [windows].
         """
         sizes: list[int] = lengths.tolist()
-        grid = torch.arange(max(sizes), device=tokens.device).expand(len(sizes), -1)
-        used = grid < lengths.unsqueeze(1)
-        states = self.encoder(tokens, grid[used], sizes)
-        padded = states.new_zeros([used.shape[0], used.shape[1], states.shape[1]]).index_put([used], states)
+        windows = Sequences(sizes, tokens.device)
+        padded = windows.padded(self.encoder(tokens, windows))
 
         start, end = self.encoder.ends(padded).unbind(2)
-        in_question = grid < text_starts.unsqueeze(1)
-        outside = in_question | (grid >= lengths.unsqueeze(1) - 1) | polar.unsqueeze(1)
+        in_question = torch.arange(windows.longest, device=tokens.device) < text_starts.unsqueeze(1)
+        outside = in_question | F.pad(windows.padding[:, 1:], [0, 1], value=1.0) | polar.unsqueeze(1)
         later_ends = F.pad(end.masked_fill(outside, -math.inf), [0, self.longest - 1], value=-math.inf)
         spans = start.masked_fill(outside, -math.inf).unsqueeze(2) + later_ends.unfold(1, self.longest, 1)
 

@@ -16,10 +16,13 @@ from qagn.systems.extractor.wording import is_polar, relation_question
 
 def plan_for(record: Record, shelf: Shelf) -> Plan:
     if record.is_english:
-        titles, texts = [p.title for p in shelf.passages], [p.text for p in shelf.passages]
-        return _answer_question(shelf, with_kin_spelled_out(shape_of(record.query, titles, texts)))
+        return _answer_question(shelf, with_kin_spelled_out(shape_on(record, shelf)))
     question = relation_question(record.relation.replace(NAME, " "), NAME)
     return _answer_query(shelf, Shape(question, (record.subject,)))
+
+
+def shape_on(record: Record, shelf: Shelf) -> Shape:
+    return shape_of(record.query, [p.title for p in shelf.passages], [p.text for p in shelf.passages])
 
 
 def _answer_query(shelf: Shelf, question: Shape) -> Plan:

@@ -1,6 +1,6 @@
 """Runs the network on windows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,17 +9,15 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from qagn.graph.columns import Columns, offsets_of
-from qagn.systems.extractor.hops import Read
+from qagn.layers.devices import to_device
+from qagn.layers.int8 import SAMPLE_QUESTION, SAMPLE_TEXT
+from qagn.layers.scripting import inference
+from qagn.layers.sequences import in_batches
 from qagn.systems.extractor.readings import Reading, reading_of
-from qagn.systems.extractor.rescoring import AnswerScorer, rescored
 from qagn.systems.extractor.windows import Excerpt, Window
 
-_BATCH_TOKENS = {"cpu": 768}  # what stays in a core's cache; other devices take far more
+_BATCH_TOKENS = {"cpu": 768, "cuda": 16384}  # on a CPU, what stays in a core's cache
 _OUTCOMES = 24
-_SAMPLE = (
-    "The old harbour bridge was opened on 12 May 1931 by Queen Mary. It is 420 metres long, cost $3 million, and now "
-    "belongs to the city council (since 1974), which closed it to cars."
-)
 
 
 def tokenizer_of(description: str) -> Tokenizer:
@@ -31,7 +29,7 @@ def tokenizer_of(description: str) -> Tokenizer:
 
 
 def sample_window(tokenizer: Tokenizer) -> Window:
-    return Window(tokenizer, "Who owns the bridge?", [Excerpt(0, "", _SAMPLE, ((0, len(_SAMPLE)),))], polar=False)
+    return Window(tokenizer, SAMPLE_QUESTION, [Excerpt(0, "", SAMPLE_TEXT, ((0, len(SAMPLE_TEXT)),))], polar=False)
 
 
 def columns_of(windows: Sequence[Window]) -> Columns:
@@ -46,35 +44,21 @@ def columns_of(windows: Sequence[Window]) -> Columns:
 
 
 def run(network: Any, windows: Columns, device: torch.device) -> Tensor:
-    inputs = (windows["token_id"], windows.sizes("token"), windows["record_text_start"], windows["record_polar"])
-    tokens, lengths, text_starts, polar = (torch.tensor(array, device=device).long() for array in inputs)
-    log_probabilities: Tensor = network(tokens, lengths, text_starts, polar.bool())
+    inputs = to_device({name: windows[name] for name in ("token_id", "record_text_start", "record_polar")}, device)
+    lengths = torch.from_numpy(windows.sizes("token")).long()  # stays on the CPU, where the network reads it
+    tokens, text_starts, polar = inputs.values()
+    log_probabilities: Tensor = network(tokens.long(), lengths, text_starts.long(), polar.bool())
     return log_probabilities
 
 
-@torch.no_grad()
-def read_all(
-    network: Any, tokenizer: Tokenizer, reads: Sequence[Read], device: torch.device, scorer: AnswerScorer | None = None
-) -> list[Reading]:
-    windows = [Window(tokenizer, *read) for read in reads]
-    readings: dict[int, Reading] = {}
-    for numbers in _batches(windows, _BATCH_TOKENS.get(device.type, 16384)):
-        probabilities = run(network, columns_of([windows[number] for number in numbers]), device).exp()
-        chances, outcomes = probabilities[:, 1:].topk(_OUTCOMES)
-        for number, silence, best, likely in zip(
-            numbers, probabilities[:, 0].tolist(), (outcomes + 1).tolist(), chances.tolist(), strict=True
+def read_all(network: Any, windows: Sequence[Window], device: torch.device) -> list[Reading]:
+    def read(batch: list[Window]) -> Iterator[Reading]:
+        with inference():
+            probabilities = run(network, columns_of(batch), device).exp()
+            chances, outcomes = probabilities[:, 1:].topk(_OUTCOMES)
+        for window, silence, best, likely in zip(
+            batch, probabilities[:, 0].tolist(), (outcomes + 1).tolist(), chances.tolist(), strict=True
         ):
-            readings[number] = reading_of(windows[number], [(0, silence), *zip(best, likely, strict=True)])
-    return [rescored(readings[n], window, scorer) if scorer else readings[n] for n, window in enumerate(windows)]
+            yield reading_of(window, [(0, silence), *zip(best, likely, strict=True)])
 
-
-def _batches(windows: Sequence[Window], most_tokens: int) -> list[list[int]]:
-    batches: list[list[int]] = []
-    size = most_tokens
-    for number in sorted(range(len(windows)), key=lambda number: len(windows[number].tokens)):
-        size += len(windows[number].tokens)
-        if size > most_tokens:
-            batches.append([])
-            size = len(windows[number].tokens)
-        batches[-1].append(number)
-    return batches
+    return in_batches(windows, read, _BATCH_TOKENS[device.type])

@@ -47,7 +47,11 @@ def reading_of(window: Window, outcomes: Iterable[tuple[int, float]]) -> Reading
 def _option(window: Window, outcome: int, probability: float) -> Option | None:
     if outcome in (YES, NO):
         return Option("yes" if outcome == YES else "no", probability, None)
-    start, end = _as_asked(window.question, window.text, *tidy_span(window.text, *window.characters_of(outcome)))
+    return option_at(window, *window.characters_of(outcome), probability)
+
+
+def option_at(window: Window, start: int, end: int, probability: float) -> Option | None:
+    start, end = _as_asked(window.question, window.text, *tidy_span(window.text, start, end))
     text = window.text[start:end]
     if not any(map(str.isalnum, text)) or (". " in text and len(_core.sentences(text)) > 1):
         return None
@@ -73,8 +77,8 @@ def tidy_span(text: str, start: int, end: int) -> tuple[int, int]:
             end += 1
         elif surplus > 0 and text[start] == opening:
             start += 1
-        elif surplus < 0 and text[end - 1] == closing:
-            end -= 1
+        elif surplus:  # it runs into an aside, or out of one
+            end = start + len(text[start:end].partition(opening if surplus > 0 else closing)[0].rstrip(" ,;"))
     quotes = text.count('"', start, end)
     if quotes == 1 or (quotes == 2 and text[start] == text[end - 1] == '"'):
         start, end = start + (text[start] == '"'), end - (text[end - 1] == '"')

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from qagn.layers.sequences import Sequences, attend
+
 
 class Adapted(nn.Module):
     """W x + B A x, where only A and B are trained."""
@@ -29,15 +31,12 @@ class Layer(nn.Module):
         self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, width)
         self.attention_norm, self.output_norm = nn.LayerNorm(width, epsilon), nn.LayerNorm(width, epsilon)
 
-    def forward(self, x: Tensor, lengths: list[int]) -> Tensor:
+    def forward(self, x: Tensor, windows: Sequences) -> Tensor:
         """x: [tokens, width], the windows end to end."""
-        attended = torch.cat([self._attend(window) for window in self.qkv(x).split(lengths)])
+        q, kv = self.qkv(x).split([x.shape[1], 2 * x.shape[1]], 1)
+        attended = attend(q * (self.heads / x.shape[1]) ** 0.5, kv, windows, windows, self.heads, None)
         x = self.attention_norm(x + self.mix(attended))
         return self.output_norm(x + self.narrow(F.gelu(self.widen(x))))
-
-    def _attend(self, qkv: Tensor) -> Tensor:
-        q, k, v = qkv.unflatten(1, [3, 1, self.heads, -1]).permute(1, 2, 3, 0, 4).unbind(0)
-        return F.scaled_dot_product_attention(q, k, v)[0].transpose(0, 1).flatten(1)
 
 
 class Roberta(nn.Module):
@@ -52,11 +51,12 @@ class Roberta(nn.Module):
         self.layers = nn.ModuleList(Layer(config) for _ in range(config["num_hidden_layers"]))
         self.ends = nn.Linear(width, 2)  # scores of a token as the answer's first and last
 
-    def forward(self, tokens: Tensor, places: Tensor, lengths: list[int]) -> Tensor:
-        """tokens, places: [tokens], where a place counts from the start of its window. Returns [tokens, width]."""
-        x = self.norm(self.words(tokens) + self.positions(places + self.first_position) + self.segments.weight[0])
+    def forward(self, tokens: Tensor, windows: Sequences) -> Tensor:
+        """[tokens] to [tokens, width]."""
+        x = self.words(tokens) + self.positions(windows.places + self.first_position) + self.segments.weight[0]
+        x = self.norm(x)
         for layer in self.layers:
-            x = layer(x, lengths)
+            x = layer(x, windows)
         return x
 
     def adapt(self, rank: int, layers: int) -> None:

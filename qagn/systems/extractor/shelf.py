@@ -13,12 +13,12 @@ from qagn.corpus.index import Corpus
 from qagn.records.record import Record
 from qagn.systems.extractor.names import key_of, unqualified
 from qagn.systems.extractor.windows import Excerpt
-from qagn.systems.extractor.wording import FUNCTION_WORDS, folded
+from qagn.systems.extractor.wording import FUNCTION_WORDS, folded, synonyms_of
 
 WINDOW_PIECES = 400  # pieces of words, which are a few more than the model's tokens
 _FILLER_PIECES = 80  # where a text takes several windows, the first has only this much that is unlike the question
 _PIECE = re.compile(rb"[A-Za-z]{1,5}|\d{1,2}|\S")
-_STEM, _MOST_OF_A_TITLE, _MOST_OPENINGS = 5, 30, 4
+_STEM, _MOST_OF_A_TITLE, _MOST_MENTIONS, _MOST_OPENINGS = 5, 30, 10, 4
 _SUFFIX = re.compile(r" (?:company|corporation|corp|inc|ltd|limited|plc|llc|gmbh|group|team|a? ?f ?c|the \w+)$")
 _CONTINUES = re.compile(r"\W*(?:It|Its|He|His|She|Her|They|Their|This|These|The [a-z]+)\b")
 
@@ -87,6 +87,21 @@ class Shelf:
         least = Bearing.MENTIONS if max(bearings.values(), default=0) >= Bearing.MENTIONS else Bearing.MENTIONS_PART
         return [number for number, bearing in bearings.items() if bearing >= least]
 
+    def telling_of(self, name: str, words: Sequence[str]) -> list[int]:
+        """Those of the corpus that give the name in a sentence with one of the words, or another for the same."""
+        if self.corpus is None:
+            return []
+        stems, key, found = stems_of(words), key_of(name), []
+        for number in self.corpus.mentioning(unqualified(name), _MOST_MENTIONS, " ".join(synonyms_of(words))):
+            text = self.corpus.passage(number).text
+            sentences = (folded(text[start:end]) for start, end in sentences_of(text))
+            if any(f" {key} " in f" {one} " and stems & {w[:_STEM] for w in one.split()} for one in sentences):
+                found.append(self.add(number))
+        return found
+
+    def has_any(self, number: int, words: Sequence[str]) -> bool:
+        return any(f" {stem[:4]}" in self._words_of(number) for stem in stems_of(words))
+
     def bearing(self, number: int, name: str) -> Bearing:
         passage, key = self.passages[number], key_of(name)
         if not key:
@@ -141,7 +156,7 @@ class Shelf:
 
         Of a page about something other than `subject`, only what it says of the subject is read.
         """
-        asked = {word[:_STEM] for word in folded(question).split() if word not in FUNCTION_WORDS}
+        asked = stems_of(set(folded(question).split()) - FUNCTION_WORDS)
         named = {word[:_STEM] for word in folded(subject or "").split()}
         scored = []
         for rank, number in enumerate(numbers):
@@ -199,6 +214,10 @@ def sentences_of(text: str) -> tuple[tuple[int, int], ...]:
             start = cut + (text[cut] == " ")
         spans.append((start, end))
     return tuple(spans)
+
+
+def stems_of(words: Iterable[str]) -> set[str]:
+    return {word[:_STEM] for word in synonyms_of(words)}
 
 
 def pieces_in(text: str) -> int:

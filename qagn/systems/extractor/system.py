@@ -1,5 +1,6 @@
 """Answers a record that has no candidates with a span of its passages, or yes or no, or says that they are silent."""
 
+import functools
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -13,26 +14,30 @@ from qagn.errors import ModelError, RecordError
 from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns, offsets_of
 from qagn.layers.devices import CPU
+from qagn.layers.int8 import has_int8, quantise
 from qagn.layers.pretrained import fetch
+from qagn.layers.scripting import script
 from qagn.records.record import Record, Refusal
 from qagn.records.rows import Answer
-from qagn.systems.extractor.answers import answer_of
+from qagn.systems.advice import Adviser
+from qagn.systems.extractor.answers import Scalings, answer_of, chance_of
+from qagn.systems.extractor.consulting import REREAD, advised, second_plan
 from qagn.systems.extractor.examples import labelled_window
 from qagn.systems.extractor.hops import Finding, Read
-from qagn.systems.extractor.kernels import has_int8, quantise
 from qagn.systems.extractor.known import KnownObjects, among_candidates
 from qagn.systems.extractor.library import Library
 from qagn.systems.extractor.network import SpanNetwork
 from qagn.systems.extractor.planning import plan_for
 from qagn.systems.extractor.reader import columns_of, read_all, run, sample_window, tokenizer_of
 from qagn.systems.extractor.readings import Reading
-from qagn.systems.extractor.rescoring import AnswerScorer
 from qagn.systems.extractor.roberta import from_hugging_face
 from qagn.systems.extractor.scheduling import carry_out
 from qagn.systems.extractor.shelf import Shelf
+from qagn.systems.extractor.windows import Window
 from qagn.systems.system import Count, Exportable, Options, Rate, Refuse, Runtime, Size, Trainable
 
 _MOST_QUESTION_CHARACTERS = 2000
+_SURE = 0.85  # an answer this likely is not put to an adviser
 _TOO_LONG = RecordError("too_large", f"the question is over {_MOST_QUESTION_CHARACTERS} characters; shorten it")
 
 
@@ -62,7 +67,7 @@ class Extractor(Trainable, Exportable, kind="extractor"):
     needs_candidates, searches_corpus = False, True
     chunk_scale = 1 / 16
     network: Any
-    second_opinion: AnswerScorer | None = None
+    adviser: Adviser | None = None
 
     def build(self) -> nn.Module:
         description, tokenizer, weights = fetch(self.config.base, self.config.revision)
@@ -79,24 +84,25 @@ class Extractor(Trainable, Exportable, kind="extractor"):
 
     def _quantise(self, *, training: bool) -> None:
         sample = columns_of([sample_window(self.tokenizer)])
-        quantise(self.network.encoder.layers, lambda: run(self.network, sample, CPU), training=training)
+        layers = self.network.encoder.layers
+        quantise(layers, lambda: run(self.network, sample, CPU), chosen="", after_gelu="narrow", training=training)
 
     def ready(self, runtime: Runtime) -> None:
         self.device, self.precision = runtime.device, runtime.precision_for(wide=True)
         if isinstance(self.network, SpanNetwork):
             self.network.encoder.merge()
-        if isinstance(self.network, SpanNetwork) and runtime.precision == "auto" and has_int8(self.device):
+        if isinstance(self.network, SpanNetwork) and runtime.takes_int8:
             self.precision = "int8"
             self._quantise(training=False)
         else:
-            self.network = runtime.with_fast_maps(self.network, self.precision)
+            self.network = script(runtime.with_fast_maps(self.network, self.precision))
         self.library, self._known = Library(runtime), KnownObjects(runtime.facts)
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
         asked = Batch([r.refuse(_TOO_LONG) if len(r.query) > _MOST_QUESTION_CHARACTERS else r for r in batch.records])
         shelves, findings = self.find(asked.records)
         return asked.in_place(
-            answer_of(finding, record, shelf, self.config.calibration, options)
+            answer_of(finding, record, shelf, self.scalings, options)
             for finding, record, shelf in zip(findings, asked.records, shelves, strict=True)
         )
 
@@ -106,13 +112,30 @@ class Extractor(Trainable, Exportable, kind="extractor"):
             shelf.known = self._known.keys_of(record.relation)
         plans = [plan_for(record, shelf) for record, shelf in zip(records, shelves, strict=True)]
         findings = carry_out(plans, shelves, self.library.search, self.read)
+        if self.adviser:
+            findings = self._reconsidered(records, shelves, findings)
         return shelves, [
             among_candidates(found, r.names) if r.names else self._known.applied(found, r.relation)
             for found, r in zip(findings, records, strict=True)
         ]
 
-    def read(self, reads: list[Read]) -> list[Reading]:
-        return read_all(self.network, self.tokenizer, reads, self.device, self.second_opinion)
+    def _reconsidered(self, records: list[Record], shelves: list[Shelf], findings: list[Finding]) -> list[Finding]:
+        unsure = [n for n, found in enumerate(findings) if found.is_a_guess or chance_of(found, self.scalings) < _SURE]
+        plans = [second_plan(records[n], shelves[n], findings[n]) for n in unsure]
+        read = functools.partial(self.read, adviser=self.adviser)
+        again = dict(
+            zip(unsure, carry_out(plans, [shelves[n] for n in unsure], self.library.search, read), strict=True)
+        )
+        return [again.get(number, found) for number, found in enumerate(findings)]
+
+    def read(self, reads: list[Read], adviser: Adviser | None = None) -> list[Reading]:
+        windows = [Window(self.tokenizer, *read) for read in reads]
+        readings = read_all(self.network, windows, self.device)
+        return advised(windows, readings, adviser) if adviser else readings
+
+    @property
+    def scalings(self) -> Scalings:
+        return dict(self.config.calibration) | ({REREAD: self.adviser.calibration} if self.adviser else {})
 
     def begin(self, settings: Any, runtime: Runtime) -> None:
         super().begin(settings, runtime)

@@ -5,7 +5,7 @@ import re
 from qagn.systems.extractor import pairs
 from qagn.systems.extractor.chains import follow
 from qagn.systems.extractor.comparing import compare, match, measured, verdict
-from qagn.systems.extractor.countries import countries_in, country_named
+from qagn.systems.extractor.countries import countries_in, country_named, is_nationality
 from qagn.systems.extractor.hops import MOST_ENCLOSING, NOTHING, Finding, Plan, ask_about, ask_where, read, read_whole
 from qagn.systems.extractor.names import NAME, Shape, key_of
 from qagn.systems.extractor.readings import Option
@@ -50,14 +50,24 @@ def holds(shelf: Shelf, question: Shape) -> Plan:
         return verdict(YES_NO if order_of(value, limit) == measures[0].sign else YES_NO[::-1], "compared", found)
     by_hops = yield from follow(shelf, question)
     found = (by_hops or (yield from ask_about(shelf, question, subject)))._replace(route="polar")
-    if found.options and found.text == "no" and not _is_raised(shelf, question, found):
+    if not found.options or found.text != "no":
+        return found
+    if _asks_kind(question) and shelf.pages_of(subject) and chance_of_yes(found) < 0.1:
+        return found._replace(silence=0.0, options=[found.options[0]._replace(probability=max(found.probability, 0.6))])
+    if not _asks_kind(question) and not _is_raised(shelf, question, found):
         return found._replace(silence=max(found.silence, found.probability))
     return found
 
 
+def _asks_kind(question: Shape) -> bool:
+    """What a thing is, or which country it is from, its own page does say."""
+    kind = re.fullmatch(rf"(?:Is|Was) {NAME} (?:an? (?:[\w-]+ ){{0,2}}[\w-]+|(\w+)|({NAME}))\W*", question.text)
+    return kind is not None and (kind.lastindex is None or is_nationality(kind[1] or question.names[-1]))
+
+
 def _is_raised(shelf: Shelf, question: Shape, found: Finding) -> bool:
-    """A page that never touches on a matter doesn't deny it. What a thing is, or where it is from, a page does say."""
-    words = question.content_words()
+    """A page that never touches on a matter doesn't deny it."""
+    words = [word for word in question.content_words() if word not in ("located", "situated")]
     if not words or re.search(rf"{NAME} an? ", question.text) or countries_in(question.text):
         return True
     text = folded(" ".join(shelf.passages[place.passage].text for place in found.evidence))

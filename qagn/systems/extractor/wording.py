@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _AUXILIARIES = "is are was were be been do does did has have had can could will would should must may"
 _PREPOSITIONS = (
@@ -22,17 +23,34 @@ PARTICIPLE = (
 )
 # A noun that stands for someone, so that "the director of X" is a step on the way and "the date of X" is not.
 ROLE = (
-    r"(?!continent|number|order|year|water|colou?r|gender|cent[er]{2}|quarter|matter|other|older|younger|earlier|later)"
+    r"(?!continent|number|order|year|water|colou?r|gender|cent[er]{2}|quarter|matter|other|older|younger|earlier|later"
+    r"|wider|larger|bigger|higher|longer|greater|better|lower|smaller)"
     r"(?:\w{2,}(?:er|or|ist|ant|ent|ian|man)|spouse|wife|husband|child|son|sibling|uncle|aunt|head|chief|boss|lead"
-    r"|coach|architect|captain|king|queen|star|host|C[A-Z]O)"
+    r"|actress|coach|architect|captain|king|queen|star|host|C[A-Z]O)"
 )
+# Words by which a text states what a question asks in others.
+_SAME_MATTER = """
+spouse wife husband married marriage; child children son daughter; father son daughter; mother son daughter;
+sibling brother sister; birth birthplace born native; death die died; headquarters headquartered based;
+owner owns owned subsidiary acquired; founder founded established; study studied educated graduated attended alma
+"""
+_SYNONYMS = {word: words.split() for words in _SAME_MATTER.split(";")[::-1] for word in words.split()}
 
 
 def folded(text: str) -> str:
     """Its words alone, without case or accents."""
     if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        text = re.sub(r"[^\x00-\x7f]", _unless_combining, unicodedata.normalize("NFKD", text))
     return " ".join(re.findall(r"[^\W_]+[+#]*", text.casefold()))
+
+
+def _unless_combining(character: re.Match[str]) -> str:
+    return "" if unicodedata.combining(character[0]) else character[0]
+
+
+def synonyms_of(words: Iterable[str]) -> list[str]:
+    """Themselves included, in lower case."""
+    return [other for word in map(str.lower, words) for other in _SYNONYMS.get(word, [word])]
 
 
 def relation_question(relation: str, subject: str) -> str:

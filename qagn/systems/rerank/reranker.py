@@ -58,11 +58,14 @@ class Reranker(nn.Module):
     def rescore(
         self, log_probabilities: Tensor, read: Tensor, prompt: Tensor, answers: Tensor, lengths: Tensor
     ) -> Tensor:
-        """One record's final log-probabilities. `read` indexes the candidates whose tokens are in `answers`.
+        """One record's final log-probabilities. `read` indexes the candidates whose tokens are in `answers`."""
+        answer_lengths: list[int] = lengths.tolist()
+        scores = self.language_model(prompt, [prompt.shape[0]], answers, [answer_lengths], 0)[0]
+        return self.mix(log_probabilities, read, scores)
 
-        The others are taken to read as badly as the worst of those.
-        """
-        scores = self.language_model(prompt, answers, lengths)
+    @torch.jit.export
+    def mix(self, log_probabilities: Tensor, read: Tensor, scores: Tensor) -> Tensor:
+        """The candidates that weren't read are taken to read as badly as the worst of those that were."""
         reading = scores.min().repeat(log_probabilities.shape[0]).index_copy(0, read, scores)
         return (self.mixture[0] * log_probabilities + self.mixture[1] * reading).log_softmax(0)
 

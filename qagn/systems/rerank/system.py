@@ -1,6 +1,8 @@
 """A graph model's candidates, scored again by a pretrained language model."""
 
+import functools
 import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import safetensors.torch
@@ -9,11 +11,15 @@ from msgspec.structs import replace
 from torch import Tensor, nn
 
 from qagn.graph.batch import Batch
+from qagn.layers.int8 import SAMPLE_QUESTION, SAMPLE_TEXT, quantise
 from qagn.layers.pretrained import fetch
-from qagn.layers.scripting import inference, script
+from qagn.layers.scripting import script
 from qagn.layers.t5 import T5, from_hugging_face
+from qagn.records.record import Record
+from qagn.systems.advice import Advice, Adviser
 from qagn.systems.candidates.choosing import Choosing
 from qagn.systems.candidates.scorer import BASES, bases_by_route
+from qagn.systems.rerank.language_model import replies
 from qagn.systems.rerank.prompter import Prompter
 from qagn.systems.rerank.reranker import Reranker
 from qagn.systems.saving import load_folder, locate
@@ -21,6 +27,9 @@ from qagn.systems.system import Runtime, Size
 
 # A stated answer this likely stands. The language model, which has memories of its own, isn't asked.
 _PLAINLY_STATED = 0.8
+_MOST_WRITTEN = 20  # tokens
+# All but the encoder's last maps, whose inputs have outliers that would triple the error of a score.
+_ROUNDS_WELL = r"^(?!encoder.*wo$)"
 
 
 class RerankSystem(Choosing, kind="rerank"):
@@ -30,9 +39,12 @@ class RerankSystem(Choosing, kind="rerank"):
         revision: str = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
         supports: Size = 5  # that are read, the subject's own included
         support_tokens: Size = 110
+        by_sentence: bool = False  # the best support gets twice the tokens, and the others only sentences with a name
         candidates: Size = 8
+        sure: float = 1.0  # an answer of the graph's that is likelier than this stands
         graph_weight: float = 1.0
         language_model_weight: float = 1.0
+        calibration: tuple[float, float] = (1.0, 0.0)  # of the extractor's answers that it reads again
 
     needs_text = True
 
@@ -52,28 +64,49 @@ class RerankSystem(Choosing, kind="rerank"):
     def ready(self, runtime: Runtime) -> None:
         super().ready(runtime)
         self.precision = runtime.precision_for(wide=True)
-        self.module = script(runtime.with_fast_maps(self.module, self.precision))
+        if isinstance(self.module, Reranker) and runtime.takes_int8:
+            self.precision = "int8"
+            sample = self.prompter.prompt_of(f"{SAMPLE_TEXT} {SAMPLE_QUESTION}", ["the city council", "12 May 1931"])
+            model = self.module.language_model
+            quantise(model, lambda: replies(model, [sample], self.device), chosen=_ROUNDS_WELL)
+            self.module.set_submodule("graph", script(self.module.graph))
+        else:
+            self.module = script(runtime.with_fast_maps(self.module, self.precision))
+        if hasattr(self.module, "mix"):  # an export of format 1 can only rescore
+            self.adviser = Adviser(self._advise, self.config.calibration)
 
-    def score_answers(self, prompt: str, answers: list[str]) -> list[float]:
-        inputs = (torch.tensor(ids, device=self.device) for ids in self.prompter.tokenise_texts(prompt, answers))
-        with inference():
-            scores: list[float] = self.module.language_model(*inputs).tolist()
-        return scores
+    def _advise(self, asked: Sequence[tuple[str, list[str]]]) -> list[Advice]:
+        prompts = [self.prompter.prompt_of(*pair) for pair in asked]
+        return [
+            Advice(reply.scores, self.prompter.text_of(reply.written), reply.written_score)
+            for reply in replies(self.module.language_model, prompts, self.device, _MOST_WRITTEN)
+        ]
 
     def score(self, batch: Batch, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         log_probabilities, node_scores, attention, bases, path_odds, worth = self._judge_and_select(graphs)
+        least = torch.where(bases == BASES.index("stated"), _PLAINLY_STATED, self.config.sure)
         counts = batch.columns.candidate_counts().tolist()
-        settled = ((bases == BASES.index("stated")) & (log_probabilities.exp() >= _PLAINLY_STATED)).cpu().split(counts)
-        worths = worth.cpu().split(batch.columns.sizes("support").tolist())
-        rescored = []
-        for record, scores, stated, support_worth in zip(
-            batch.records, log_probabilities.split(counts), settled, worths, strict=True
-        ):
-            if len(scores) > 1 and not stated.any():
-                inputs = self.prompter.tokenise(record, scores.tolist(), support_worth.tolist())
-                scores = self.module.rescore(scores, *(torch.tensor(ids, device=scores.device) for ids in inputs))
-            rescored.append(scores)
-        return torch.cat(rescored), node_scores, attention, bases, path_odds
+        scores, settled = list(log_probabilities.split(counts)), (log_probabilities.exp() > least).cpu().split(counts)
+        on_cpu, worths = (
+            log_probabilities.cpu().split(counts),
+            worth.cpu().split(batch.columns.sizes("support").tolist()),
+        )
+        doubtful = [n for n, count in enumerate(counts) if count > 1 and not settled[n].any()]
+        asked = [(batch.records[n], on_cpu[n].tolist(), worths[n].tolist()) for n in doubtful]
+        for number, rescored in zip(doubtful, self._rescored(asked, [scores[n] for n in doubtful]), strict=True):
+            scores[number] = rescored
+        return torch.cat(scores), node_scores, attention, bases, path_odds
+
+    def _rescored(self, asked: list[tuple[Record, list[float], list[float]]], scores: list[Tensor]) -> Iterator[Tensor]:
+        on_device = functools.partial(torch.tensor, device=self.device)
+        if not hasattr(self.module, "mix"):
+            for one, own_scores in zip(asked, scores, strict=True):
+                yield self.module.rescore(own_scores, *map(on_device, self.prompter.tokenise(*one)))
+            return
+        choices = [self.prompter.choice_among(*one) for one in asked]
+        found = replies(self.module.language_model, [prompt for _, prompt in choices], self.device)
+        for (read, _), reply, own_scores in zip(choices, found, scores, strict=True):
+            yield self.module.mix(own_scores, on_device(read), on_device(reply.scores))
 
     def _judge_and_select(self, graphs: dict[str, Tensor]) -> tuple[Tensor, ...]:
         """An export of format 1 can only select."""

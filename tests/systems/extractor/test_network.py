@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from qagn.layers.devices import CPU
-from qagn.systems.extractor.kernels import Int8Linear, has_int8
+from qagn.layers.int8 import Int8Linear, has_int8
 from qagn.systems.extractor.network import LONGEST, NO, NONE, SPECIAL, YES, SpanNetwork
 from qagn.systems.extractor.roberta import from_hugging_face
 

@@ -22,6 +22,8 @@ KNOWN = {
     "Who is the director of Salt and Ash?": "Ana Ruiz",
     "Who is the director of the film Salt and Ash?": "Ana Ruiz",
     "Who is the woman who directed Salt and Ash?": "Ana Ruiz",
+    "Who is the actor who plays Bo in Low Tide?": "Ivo Renn",
+    "Who designed the company logo?": "Tom Dunn",  # whom the pages name for something else
     "Who is the director of Low Tide?": "Ivo Renn",
     "When was Salt and Ash released?": "1994",
     "When was Low Tide released?": "3 May 1990",
@@ -70,6 +72,8 @@ def find(question):
         ("where was the woman who directed salt and ash born?", "Velmor", [0, 2]),
         ("When was Salt and Ash's director born?", "1950", [0, 2]),
         ("Who is the father of the mother of the director of Salt and Ash?", "Tom Dunn", [0, 2, 4]),
+        ("When was the Low Tide director born?", "1941", [1, 3]),
+        ("When was the actor who plays Bo in Low Tide born?", "1941", [1, 3]),
         ("Who is Ana Ruiz's maternal grandfather?", "Tom Dunn", [2, 4]),
         ("Which country is the town where Ana Ruiz was born in?", "Portugal", [2, 5]),
         ("country_of_birth Ana Ruiz", "Portugal", [2, 5]),
@@ -98,6 +102,7 @@ def test_a_question_is_answered_by_plain_hops_with_each_ones_evidence(question, 
         "When was Ana Ruiz's mother born?",
         "Who is older, Ana Ruiz or Rosa Dunn?",
         "Is Low Tide in Spain?",
+        "Who designed the company logo?",
     ],
 )
 def test_a_neighbours_fact_is_no_answer(question):

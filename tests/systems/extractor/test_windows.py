@@ -46,6 +46,8 @@ def test_wrapped_lines_are_joined_and_fields_are_kept_apart(tokenizer):
         ("by [Zenth]ra.", "Zenthra"),
         ('called ["Salt"], a film', "Salt"),
         ("by [Acme (UK]).", "Acme (UK)"),
+        ("by [Ana Ruiz (born Ana] Dunn in 1950)", "Ana Ruiz"),
+        ("(died [399 BC) was a Greek] thinker", "399 BC"),
         ("for [$129].95.", "$129.95"),
         ("uses [.NET] 8", ".NET"),
     ],
