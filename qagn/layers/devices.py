@@ -47,8 +47,8 @@ def _tried(device: torch.device) -> torch.device:
     """The driver, torch's own kernels, cuBLAS and cuDNN can each be the wrong one for a GPU."""
     with warnings.catch_warnings(action="ignore"):  # torch says at length what the error will say
         device = torch.device("cuda", torch.cuda.current_device() if device.index is None else device.index)
-        with torch.cuda.device(device), torch.no_grad():
-            lstm = nn.LSTM(8, 8, device="meta").to_empty(device=device)
+        with torch.cuda.device(device), torch.no_grad(), torch.random.fork_rng(devices=[]):
+            lstm = nn.LSTM(8, 8).to(device)
             ones = torch.ones(8, 8, device=device)
             lstm(ones @ ones)[0].cpu()
     return device

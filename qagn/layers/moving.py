@@ -23,16 +23,16 @@ def _make_contiguous(scripted: Any, device: torch.device) -> None:
     A scripted LSTM has lost the method that lays them out, so a plain one of its shape does that for it.
     """
     weights = dict(scripted.named_parameters())
-    plain = nn.LSTM(
-        input_size=weights["weight_ih_l0"].shape[1],
-        hidden_size=weights["weight_ih_l0"].shape[0] // 4,
-        num_layers=sum(name.startswith("weight_ih") and not name.endswith("reverse") for name in weights),
-        bias="bias_ih_l0" in weights,
-        bidirectional="weight_ih_l0_reverse" in weights,
-        proj_size=weights["weight_hr_l0"].shape[0] if "weight_hr_l0" in weights else 0,
-        device="meta",
-    )
-    plain.to_empty(device=device).load_state_dict(weights)
+    with torch.random.fork_rng(devices=[]):  # building a module draws from the caller's generator
+        plain = nn.LSTM(
+            input_size=weights["weight_ih_l0"].shape[1],
+            hidden_size=weights["weight_ih_l0"].shape[0] // 4,
+            num_layers=sum(name.startswith("weight_ih") and not name.endswith("reverse") for name in weights),
+            bias="bias_ih_l0" in weights,
+            bidirectional="weight_ih_l0_reverse" in weights,
+            proj_size=weights["weight_hr_l0"].shape[0] if "weight_hr_l0" in weights else 0,
+        )
+    plain.to(device).load_state_dict(weights)
     for name, weight in plain.named_parameters():
         weights[name].data = weight.data
 

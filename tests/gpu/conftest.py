@@ -1,6 +1,7 @@
 """`make gpu` runs these on a GPU, and `make pretend-gpu` on pretend CUDA tensors. They use no installed command."""
 
 import contextlib
+import gc
 import os
 
 import pytest
@@ -50,8 +51,9 @@ def fill(gpu, pretend):
             pretend.full = full
         else:
             torch.cuda.set_per_process_memory_fraction(0.0 if full else 1.0, torch.device(gpu))
-            torch.cuda.empty_cache()
             taken.clear()
+            gc.collect()
+            torch.cuda.empty_cache()
             for size in (1 << 20, 1 << 14, 1 << 9) if full else ():  # what is spare in the blocks that torch holds
                 with contextlib.suppress(torch.OutOfMemoryError):
                     while True:

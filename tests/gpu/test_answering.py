@@ -8,7 +8,6 @@ import torch
 
 import qagn
 from qagn.cli.main import run
-from qagn.cli.terminal import Terminal
 from qagn.encoders.catalogue import ready_encoder
 from qagn.encoders.transformer import Transformer
 from qagn.errors import DeviceWarning
@@ -114,9 +113,11 @@ def test_a_job_waits_for_a_full_gpu_and_stops_where_it_can_resume(gpu, fill, wri
     monkeypatch.setattr("qagn.records.inputs.CHUNK_RECORDS", 1 / 8)
     monkeypatch.setattr(gpu_threads, "PATIENCE_SECONDS", 0.0)
     with monkeypatch.context() as patch:
-        patch.setattr(Terminal, "advance", lambda *_: fill(True))
+        answer = qagn.Predictor.answer
+        patch.setattr(qagn.Predictor, "answer", lambda *given: (answer(*given), fill(True))[0])  # after a batch
         assert run(arguments) == 2
     assert "stayed full" in (message := capsys.readouterr().err) and "rows are kept" in message
+    fill(True)
     assert run(arguments) == 2 and "ran out of memory as it started" in capsys.readouterr().err
 
     fill(False)

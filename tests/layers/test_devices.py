@@ -37,7 +37,7 @@ def test_a_gpu_that_does_not_work_is_refused_by_name_and_left_by_auto_with_a_wor
         raise RuntimeError(message)
 
     driver.fault = RuntimeError(message) if message is OLD_DRIVER else None
-    monkeypatch.setattr(nn.Module, "to_empty", fail)
+    monkeypatch.setattr(nn.Module, "to", fail)
     with pytest.raises(ModelError, match=f"can't use cuda:1: .*{cause}; use --device cpu"):
         resolve_device("cuda:1")
     assert 0 not in driver.touched
