@@ -62,6 +62,7 @@ def add_job_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, *, retrieving: bool = False) -> int:
     from qagn.cli.terminal import Terminal, by_code
+    from qagn.layers.memory import keep_freed_memory
     from qagn.prediction.job import Budget, Job
     from qagn.prediction.predictor import Predictor
     from qagn.prediction.retriever import require_retriever
@@ -97,6 +98,7 @@ def run(options: argparse.Namespace, *, retrieving: bool = False) -> int:
             from qagn.prediction.remote import answering_set_up
 
             job.cluster = Cluster(options.scheduler, answering_set_up(options.model, loading, job), terminal).run
+        keep_freed_memory()
         started = time.perf_counter()
         try:
             job.run(predictor)

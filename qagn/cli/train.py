@@ -37,6 +37,7 @@ def run(options: argparse.Namespace) -> int:
     from qagn.corpus.facts import read_facts
     from qagn.graph.workers import usable_cpus
     from qagn.layers.devices import resolve_device
+    from qagn.layers.memory import keep_freed_memory
     from qagn.systems.catalogue import load_plugin
     from qagn.systems.saving import locate
     from qagn.training.presets import configure
@@ -44,6 +45,7 @@ def run(options: argparse.Namespace) -> int:
 
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # without it, cuDNN's LSTM may not repeat to the bit
     torch.set_num_threads(options.threads or usable_cpus())
+    keep_freed_memory()
     if options.plugin:
         load_plugin(options.plugin)
     init = None if options.init is None else locate(options.init)

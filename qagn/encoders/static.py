@@ -5,7 +5,7 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor, nn
 
-from qagn.layers.groups import find
+from qagn.layers.lookup import Directory
 
 DEFAULT_WORDS = Path(__file__).parent.parent / "bundled" / "default" / "words.safetensors"
 
@@ -23,6 +23,7 @@ class WordTable(nn.Module):
         for name in ("hashes", "vectors", "rarity", "subwords"):
             self.register_buffer(name, tensors[name], persistent=False)  # saved in a file of its own
         self.subwords = self.subwords.float()  # so that they can be summed as they are looked up
+        self.directory = Directory(self.hashes)
         self.width = self.vectors.shape[1]
 
     @staticmethod
@@ -35,7 +36,7 @@ class WordTable(nn.Module):
         The entries of a known word's vector have unit variance. A hash of 0 stands for no word, whose vector is zero.
         """
         words = hashes[:, 0].contiguous()
-        rows, known = find(self.hashes, words)
+        rows, known = self.directory(self.hashes, words)
         vectors, lacking = self.vectors.index_select(0, rows).float(), ~known
         unknown = lacking.nonzero()[:, 0]
         buckets = hashes.index_select(0, unknown)[:, 1:] & (self.subwords.shape[0] - 1)

@@ -16,6 +16,10 @@ def add_product(total: Tensor, x: Tensor, weight: Tensor) -> Tensor:
     return total.addmm_(x, weight.t())
 
 
+class Matrix(nn.Linear):
+    """A linear map that is used through its weight, and so mustn't be swapped for a faster one."""
+
+
 class Term(nn.Linear):
     """A linear map that is one term of a sum."""
 

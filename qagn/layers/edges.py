@@ -16,10 +16,10 @@ def edge_lists(relations: Relations) -> tuple[Tensor, Tensor]:
         + (nodes.spread(nodes.offsets) + peers - peers.cumsum(0))[target]
     )
 
-    document, entity = relations.documents.ids, relations.matches.ids
-    chain = torch.full_like(document, -1).index_copy_(0, relations.chained, relations.chains.ids)
+    document, entity = relations.doc.groups.ids, relations.match.groups.ids
+    chain = torch.full_like(document, -1).index_copy_(0, relations.chained, relations.coref.groups.ids)
     doc = document[source] == document[target]
-    match = (entity[source] == entity[target]) & (relations.match_norm[target, 0] > 0)
+    match = (entity[source] == entity[target]) & (relations.match.row_norms[target, 0] > 0)
     coref = (chain[source] == chain[target]) & (chain[target] >= 0)
     relation, pair = (torch.stack([doc, match, coref, ~(doc | match)]) & (source != target)).nonzero().unbind(1)
     return torch.stack([source[pair], target[pair]]), relation
@@ -35,4 +35,4 @@ class OnEdges(nn.Module):
     def forward(self, h: Tensor, relations: Relations, by_support: Tensor | None = None) -> Tensor:
         edge_index, edge_type = edge_lists(relations)
         out = self.layer(h, edge_index, edge_type)
-        return out.clone() if by_support is None else out + relations.documents.spread(by_support)
+        return out.clone() if by_support is None else out + relations.doc.groups.spread(by_support)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from qagn.layers.groups import find
+from qagn.layers.lookup import find
 
 if TYPE_CHECKING:
     from qagn.graph.column_file import ColumnFile

@@ -1,4 +1,4 @@
-"""Sums, maxima and softmax over groups of rows, and looking rows up by key."""
+"""Sums, maxima and softmax over groups of rows."""
 
 from typing import Any
 
@@ -59,12 +59,6 @@ class Groups:
 
     def log_softmax(self, values: Tensor) -> Tensor:
         return values - self.spread(self.logsumexp(values))
-
-
-def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
-    """Each key's row in `sorted_keys`, which must not be empty, and whether the key is really there."""
-    rows = torch.searchsorted(sorted_keys, keys.contiguous()).clamp_(max=sorted_keys.shape[0] - 1)
-    return rows, sorted_keys.take(rows) == keys
 
 
 def offsets_of(sizes: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ class Names:
         self.rarity = words.mean(rarity.unsqueeze(1))
 
         # For products, names go in tiles of one record's, so that a record with many candidates pads no other.
-        tile = 24
+        tile = 16
         tiles = (records.sizes + (tile - 1)) // tile
         self._owners = torch.repeat_interleave(tiles)
         self._slots = records.order + records.spread(offsets_of(tiles) * tile - records.offsets)

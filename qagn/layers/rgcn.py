@@ -14,19 +14,36 @@ import torch
 from torch import Tensor, nn
 
 from qagn.layers.dense import Term
-from qagn.layers.groups import grouped
+from qagn.layers.groups import Groups, grouped
 from qagn.layers.layout import Layout, across_batch, level
 
 
 def _inverse(degrees: Tensor) -> Tensor:
+    """[n] to [n, 1], with 0 for a degree of 0."""
     return degrees.float().reciprocal_().nan_to_num_(posinf=0.0).unsqueeze(1)
+
+
+def _of_groups(groups: Groups, values: Tensor) -> Tensor:
+    """[rows] to [groups, 1], for values that are the same within a group."""
+    return groups.max(values, 0.0).unsqueeze(1)
+
+
+class Cliques:
+    """Groups in which each row is the neighbour of all the others. norms: [groups, 1], their rows' normalisers."""
+
+    def __init__(self, groups: Groups, norms: Tensor) -> None:
+        self.groups, self.norms, self.row_norms = groups, norms, groups.spread(norms)
+
+    def neighbour_means(self, rows: Tensor, sums: Tensor) -> Tensor:
+        """(S(group i) - h_i) / c_i. rows: [rows, width]. sums: [groups, width]."""
+        return self.groups.spread(sums.to(rows.dtype) * self.norms).addcmul_(rows, self.row_norms, value=-1)
 
 
 class Relations:
     """A batch's groups and normalisers. Without `normalisers`, [nodes, 4], they are worked out from group sizes."""
 
     def __init__(self, graphs: dict[str, Tensor], layout: Layout, normalisers: Tensor | None) -> None:
-        self.nodes, self.supports, self.documents = layout.nodes, layout.supports, layout.documents
+        self.nodes, self.supports = layout.nodes, layout.supports
         names, supports = layout.names.ids.shape[0], self.supports.ids.shape[0]
         cell_records = level(graphs, "cell", "cell_entity")
         cell = across_batch(graphs["node_cell"], self.nodes, cell_records.offsets)
@@ -38,29 +55,29 @@ class Relations:
         group = torch.where(graphs["cell_entity"] >= 0, entity, support + names)
         self.cell_documents = grouped(support, supports, consecutive=True)
         self.cell_matches = grouped(group, names + supports)
-        self.matches = grouped(self.cells.spread(group), names + supports)
+        matches = grouped(self.cells.spread(group), names + supports)
 
         self.chained = (graphs["node_chain"] >= 0).nonzero()[:, 0]
         chain = across_batch(graphs["node_chain"], self.nodes, graphs["chain_offsets"]).index_select(0, self.chained)
-        self.chains = grouped(chain, graphs["chain_size"].shape[0])
+        chains = grouped(chain, graphs["chain_size"].shape[0])
 
         graph_sizes = cell_records.spread(self.nodes.sizes)
         if normalisers is None:
-            in_doc, in_match = self.documents.sizes, self.matches.sizes
-            doc = _inverse(self.documents.spread(in_doc - 1))
-            match = _inverse(self.matches.spread(in_match - 1) * graphs["node_exact"])
-            coref = _inverse(self.chains.spread(self.chains.sizes - 1))
-            others = graph_sizes - self.cell_documents.spread(in_doc) - self.cell_matches.spread(in_match)
-            complement = _inverse(others + self.cells.sizes)
+            doc, match = _inverse(layout.documents.sizes - 1), _inverse(matches.sizes - 1)
+            match[names:].zero_()
+            coref = _inverse(chains.sizes - 1)
+            near = self.cell_documents.spread(layout.documents.sizes) + self.cell_matches.spread(matches.sizes)
+            complement = _inverse(graph_sizes - near + self.cells.sizes)
         else:
-            doc, match = normalisers[:, 0:1].contiguous(), normalisers[:, 1:2].contiguous()
-            coref = normalisers[:, 2:3].index_select(0, self.chained)
-            complement = normalisers[:, 3:4].index_select(0, self.cells.order.index_select(0, self.cells.offsets[:-1]))
-        self.doc_norm, self.match_norm = doc, match  # [nodes, 1]
-        self.coref_norm, self.complement_norm = coref, complement  # [chained, 1] and [cells, 1]
+            doc, match = _of_groups(layout.documents, normalisers[:, 0]), _of_groups(matches, normalisers[:, 1])
+            coref = _of_groups(chains, normalisers[:, 2].index_select(0, self.chained))
+            complement = _of_groups(self.cells, normalisers[:, 3])
+        self.doc, self.match = Cliques(layout.documents, doc), Cliques(matches, match)
+        self.coref = Cliques(chains, coref)  # of the chained nodes
+        self.complement_norms = complement  # [cells, 1]
 
         # The complement sum cancels, and needs float64 where a graph is far larger than a node's complement.
-        self.precise = cell.is_cuda or bool((self.complement_norm[:, 0] * graph_sizes > 128.0).any())
+        self.precise = cell.is_cuda or bool((complement[:, 0] * graph_sizes > 128.0).any())
 
 
 class Links:
@@ -101,14 +118,16 @@ class RelationalLayer(nn.Module):
         cells = cells.double() if r.precise else cells
         doc, match = r.cell_documents.sum(cells), r.cell_matches.sum(cells)
         others = r.cell_documents.spread(r.supports.spread(r.supports.sum(doc)).sub_(doc))
-        others = others.sub_(r.cell_matches.spread(match)).add_(cells)
-        shared = self.complement(others.to(h.dtype).mul_(r.complement_norm)).to(h.dtype)
-        if by_support is not None:
-            shared += r.cell_documents.spread(by_support)
+        others = others.add_(r.cell_matches.spread(-match)).add_(cells).to(h.dtype).mul_(r.complement_norms)
+        # What a cell's nodes share is summed once for them all.
+        if by_support is None:
+            shared = self.complement(others).to(h.dtype)
+        else:
+            shared = self.complement.onto(r.cell_documents.spread(by_support.to(h.dtype)), others)
 
         out = self.self_loop.onto(r.cells.spread(shared), h)
-        self.doc.onto(out, r.documents.spread(doc.to(h.dtype)).sub_(h).mul_(r.doc_norm))
-        self.match.onto(out, r.matches.spread(match.to(h.dtype)).sub_(h).mul_(r.match_norm))
+        self.doc.onto(out, r.doc.neighbour_means(h, doc))
+        self.match.onto(out, r.match.neighbour_means(h, match))
         chained = h.index_select(0, r.chained)
-        coref = self.coref(r.chains.spread(r.chains.sum(chained)).sub_(chained).mul_(r.coref_norm))
+        coref = self.coref(r.coref.neighbour_means(chained, r.coref.groups.sum(chained)))
         return out.index_add_(0, r.chained, coref.to(h.dtype))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from qagn import _core
-from qagn.layers.groups import find
+from qagn.layers.lookup import Directory
 
 WINS, OFFERS, FACTS = range(3)
 FEATURES = 5 * _core.NAME_KEYS
@@ -24,10 +24,16 @@ class AnswerStatistics(nn.Module):
         self.register_buffer("counts", torch.zeros(1, 3, dtype=torch.int16))
         self.register_buffer("counted", torch.zeros(0, dtype=torch.int64))
         self.register_buffer("counted_facts", torch.zeros(0, dtype=torch.int64))
+        self.index_keys()
+        self.register_load_state_dict_post_hook(AnswerStatistics.index_keys)
+
+    def index_keys(self, *_: object) -> None:
+        """To be called whenever the keys change."""
+        self.directory = Directory(self.keys)
 
     def look_up(self, keys: Tensor, own_counts: Tensor | None) -> Tensor:
         """keys: [names, 4]. own_counts: what a training question itself added. Returns [names, 4, 3]."""
-        rows, known = find(self.keys, keys.flatten())
+        rows, known = self.directory(self.keys, keys.flatten())
         counts = self.counts.index_select(0, rows).float().mul_(known.unsqueeze(1)).unflatten(0, keys.shape)
         return counts if own_counts is None else (counts - own_counts).clamp(min=0)
 

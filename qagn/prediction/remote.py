@@ -1,9 +1,7 @@
 """What a worker of a cluster sets up, once, to do its part of `qagn-predict` or `qagn build`."""
 
-import ctypes
 import functools
 import os
-import platform
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,14 +13,13 @@ from qagn.graph.source import Chunk
 from qagn.graph.store_job import ChunkBuilder
 from qagn.layers.cores import use_one_core
 from qagn.layers.devices import resolve_device
+from qagn.layers.memory import keep_freed_memory
 from qagn.prediction.job import Job, answer_chunk
 from qagn.prediction.predictor import Predictor
 from qagn.records.files import file_states
 from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, locate, words_of
 
 _EXPORT, _PLUGIN = "model.pt", "plugin.py"
-_DASKS_TRIM_THRESHOLD = "65536"
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of glibc's mallopt
 
 
 def answering_set_up(model: str, loading: dict[str, Any], job: Job) -> Callable[[], Any]:
@@ -38,7 +35,7 @@ def answering_set_up(model: str, loading: dict[str, Any], job: Job) -> Callable[
 
 
 def _set_up_answering(files: dict[str, bytes], loading: dict[str, Any], *answering: Any) -> Callable[[Chunk], Any]:
-    _keep_freed_memory()
+    keep_freed_memory()
     read = [*(corpus_files(loading["corpus"]) if loading["corpus"] else ()), *filter(None, [loading["facts"]])]
     predictor = _predictor(tuple(files.items()), tuple(loading.items()), repr(file_states(read)))
     return _on_one_core(functools.partial(answer_chunk, predictor, *answering))
@@ -56,20 +53,8 @@ def _predictor(files: tuple[tuple[str, bytes], ...], loading: tuple[tuple[str, A
 
 
 def set_up_building(encoder: str | None, device: str, precision: str) -> Callable[[Chunk], Any]:
-    _keep_freed_memory()
+    keep_freed_memory()
     return _on_one_core(ChunkBuilder(ready_encoder(encoder, resolve_device(device), precision) if encoder else None))
-
-
-def _keep_freed_memory() -> None:
-    """Dask has glibc hand freed memory back at once, so each batch faults it in anew. A user's setting stays."""
-    if (
-        platform.libc_ver()[0] == "glibc"
-        and os.environ.get("MALLOC_TRIM_THRESHOLD_") == _DASKS_TRIM_THRESHOLD
-        and "MALLOC_MMAP_THRESHOLD_" not in os.environ
-    ):
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
 
 def _on_one_core(work: Callable[[Chunk], Any]) -> Callable[[Chunk], Any]:

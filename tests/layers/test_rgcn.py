@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import qagn
+from qagn.layers.dense import accelerate
 from qagn.layers.edges import edge_lists
 from qagn.layers.layout import Layout
 from qagn.layers.rgcn import RelationalLayer, Relations
@@ -45,6 +46,20 @@ def test_group_sums_equal_dense_equation_2_in_outputs_and_gradients(lopsided, st
     gradients = (torch.autograd.grad((out * direction).sum(), inputs) for out in (fast, dense))
     for found, expected in zip(*gradients, strict=True):
         torch.testing.assert_close(found, expected, atol=1e-4 * float(expected.abs().max()), rtol=0)
+
+
+@pytest.mark.parametrize("way", ["swapped", "autocast"])
+def test_the_layer_gives_nearly_the_same_in_bfloat16(way, examples):
+    relations, layer = relations_of(examples), RelationalLayer(128)
+    h, by_support = torch.randn(len(relations.nodes.ids), 128), torch.randn(len(relations.supports.ids), 128)
+    expected = layer(h, relations, by_support)
+    if way == "swapped":
+        accelerate(layer, torch.device("cpu"), torch.bfloat16)
+        found = layer(h, relations, by_support)
+    else:
+        with torch.autocast("cpu", torch.bfloat16):
+            found = layer(h, relations, by_support)
+    assert 1e-4 < (found - expected).abs().max() < 0.05
 
 
 def test_the_layer_matches_dgls_relgraphconv(examples):

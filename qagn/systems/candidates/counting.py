@@ -55,6 +55,7 @@ def add_counts(
         statistics.counted_facts = torch.tensor(sorted([*counted_facts, *new]), dtype=torch.int64)
     counts[:, [WINS, OFFERS]] *= _MOST_COUNT / np.maximum(counts[:, [OFFERS]], _MOST_COUNT)  # keeps the win rate
     statistics.keys = torch.from_numpy(keys)
+    statistics.index_keys()
     statistics.counts = torch.from_numpy(counts.round().clip(max=_MOST_COUNT).astype(np.int16))
     statistics.counted = torch.tensor(sorted(counted), dtype=torch.int64)
 

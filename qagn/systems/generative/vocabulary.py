@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from qagn.layers.dropout import Dropout
-from qagn.layers.groups import find
+from qagn.layers.lookup import find
 from qagn.systems.generative.conceptnet import ConceptNet
 from qagn.systems.generative.excerpts import END
 

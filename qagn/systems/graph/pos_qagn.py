@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 
 from qagn import _core
 from qagn.encoders.static import WordTable
-from qagn.layers.dense import add_product
+from qagn.layers.dense import Matrix, add_product
 from qagn.layers.dropout import Dropout
 from qagn.layers.groups import Groups
 from qagn.layers.layout import Layout, level
@@ -25,10 +25,6 @@ def positional_embedding(position: Tensor, width: int) -> Tensor:
     """(1) PE[2k] = sin(position / 10000^(2k / width)), and PE[2k + 1] the cosine. [n] to [n, width]."""
     angles = position.unsqueeze(1) * 10000.0 ** (-torch.arange(0, width, 2, device=position.device) / width)
     return torch.stack([angles.sin(), angles.cos()], 2).flatten(1)
-
-
-class Matrix(nn.Linear):
-    """A linear map that is used through its weight, and so mustn't be swapped for a faster one."""
 
 
 class PosQAGN(nn.Module):

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn import _core
-from qagn.layers.dense import add_product
+from qagn.layers.dense import Matrix, add_product
 from qagn.layers.groups import Groups
 from qagn.layers.layout import Layout
 from qagn.layers.names import Names
@@ -17,7 +17,7 @@ class Structure(nn.Module):
     def __init__(self, *, vector_width: int, query_width: int, node_width: int, width: int) -> None:
         super().__init__()
         self.lead_length = _core.MOST_LEAD_WORDS
-        self.lead_words = nn.Linear(vector_width, width, bias=False)
+        self.lead_words = Matrix(vector_width, width, bias=False)
         self.lead_places = nn.Parameter(torch.zeros(self.lead_length, width))
         self.lead_query = nn.Linear(query_width, width)
         self.lead_name = nn.Linear(vector_width, width, bias=False)
@@ -29,7 +29,7 @@ class Structure(nn.Module):
             len(_core.FEATURES["name_evidence"]) + len(_core.FEATURES["name_features"]), 1, bias=False
         )
         nn.init.zeros_(self.direct.weight)
-        self.nodes = nn.Linear(len(_core.FEATURES["node_features"]), width, bias=False)
+        self.nodes = Matrix(len(_core.FEATURES["node_features"]), width, bias=False)
         self.supports = nn.Linear(len(_core.FEATURES["support_features"]), width)
         self.support_query = nn.Linear(query_width, width, bias=False)
         self.support_output = nn.Linear(width, width, bias=False)
@@ -44,9 +44,10 @@ class Structure(nn.Module):
         means = [similarities.mean(1, True) * 3, similarities.relu().square().mean(1, True) * 3]
 
         # What the lead says that bears on this relation: "Belgian" for a country, "bass guitar" for an occupation.
-        words = self.lead_words(lead)
-        attention = torch.bmm(words + self.lead_places, self.lead_query(q).unsqueeze(2)).softmax(1)
-        gist = torch.bmm(attention.transpose(1, 2), words)[:, 0]
+        # The words' map is linear, so it is applied to the query and to their sum, and not to each of them.
+        query = self.lead_query(q).unsqueeze(1)
+        scores = torch.bmm(query @ self.lead_words.weight, lead.transpose(1, 2)) + query @ self.lead_places.t()
+        gist = F.linear(torch.bmm(scores.softmax(2), lead)[:, 0], self.lead_words.weight)
         fit = self.lead_name(names.inputs) * layout.names.spread(gist)
 
         features = [graphs["name_evidence"] / 128, graphs["name_features"] / 128, names.rarity, fit]
