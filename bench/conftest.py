@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import qagn
 from bench.programs import QAGN, SHARED
 from bench.results import table
 from tests import generated
@@ -48,12 +49,11 @@ class Measure:
     def __init__(self, benchmark):
         self.benchmark = benchmark
 
-    def __call__(self, group, system, work, *, items, rounds=3, **more):
-        """Times a function, after a call that warms it and another that measures its memory."""
-        if rounds > 1:
+    def __call__(self, group, system, work, *, items, rounds=3, warm=True, **more):
+        """Times a function, and measures its memory meanwhile. Work of seconds needs no call to warm it."""
+        if warm:
             work()
-        peak = peak_growth(work)
-        self.benchmark.pedantic(work, rounds=rounds)
+        peak = peak_growth(lambda: self.benchmark.pedantic(work, rounds=rounds))
         self.record(group, system, self.benchmark.stats.stats.min, items, peak, **more)
 
     def command(self, group, system, arguments, *, items, rounds=2, seconds=None):
@@ -106,6 +106,11 @@ def input_of(sample, tmp_path_factory):
         return path
 
     return make
+
+
+@pytest.fixture(scope="session")
+def predictor():
+    return qagn.Predictor.load(device="cpu")
 
 
 @pytest.fixture(scope="session")

@@ -56,15 +56,20 @@ def dgl_graph(record):
     return graph
 
 
+def adjacencies(graphs):
+    """Each graph's matrix, for each relation that has an edge."""
+    matrices = {name: [graph.adjacency(name) for graph in graphs] for name in RELATIONS}
+    return {name: parts for name, parts in matrices.items() if any(part.nnz for part in parts)}
+
+
 class PeerLayer(nn.Module):
-    """Equation 2 with a RelationalLayer's weights, on the edges of one batch. Relations with no edge are skipped."""
+    """Equation 2 with a RelationalLayer's weights, on the edges of one batch."""
 
     def __init__(self, layer, graphs, form):
         super().__init__()
         self.layer, self.form = layer, form
         device = layer.doc.weight.device
-        matrices = {name: [graph.adjacency(name) for graph in graphs] for name in RELATIONS}
-        matrices = {name: parts for name, parts in matrices.items() if any(part.nnz for part in parts)}
+        matrices = adjacencies(graphs)
         self.names, self.sizes = list(matrices), list(map(len, graphs))
         if form == "dense":
             stacks = [
@@ -95,6 +100,36 @@ class PeerLayer(nn.Module):
         else:
             means = (self.mean(h, edges) for edges in self.edges)
         for name, mean in zip(self.names, means, strict=True):
-            linear = getattr(self.layer, name)
-            out = out.addmm_(mean, linear.weight.T) if type(linear) is nn.Linear else out.add_(linear(mean))
+            getattr(self.layer, name).onto(out, mean)
         return out
+
+
+class StockLayer(nn.Module):
+    """PyG's RGCNConv or DGL's RelGraphConv with a RelationalLayer's weights, given its edges sorted by relation."""
+
+    def __init__(self, layer, graphs, form):
+        super().__init__()
+        matrices = adjacencies(graphs)
+        joined = [scipy.sparse.block_diag(parts, "coo") for parts in matrices.values()]
+        source, target = (torch.from_numpy(np.concatenate([m.coords[axis] for m in joined])).long() for axis in (1, 0))
+        relation = torch.repeat_interleave(torch.tensor([matrix.nnz for matrix in joined]))
+        weights, width = torch.stack([getattr(layer, name).weight.T for name in matrices]), layer.doc.in_features
+        own, bias = layer.self_loop.weight.T, layer.self_loop.bias
+        if form == "RGCNConv":
+            from torch_geometric.nn import RGCNConv
+
+            self.conv = RGCNConv(width, width, len(joined))
+            self.conv.load_state_dict({"weight": weights, "root": own, "bias": bias})
+            edges = torch.stack([source, target])
+            self.call = lambda h: self.conv(h, edges, relation)
+        else:
+            import dgl
+
+            self.conv = dgl.nn.RelGraphConv(width, width, len(joined))
+            self.conv.load_state_dict({"linear_r.W": weights, "loop_weight": own, "h_bias": bias})
+            graph, slot = dgl.graph((source, target), num_nodes=joined[0].shape[0]), target * len(joined) + relation
+            norm = 1 / slot.bincount()[slot, None]
+            self.call = lambda h: self.conv(graph, h, relation, norm, presorted=True)
+
+    def forward(self, h, *_):
+        return self.call(h)

@@ -1,6 +1,7 @@
 """The programs that the benchmarks time."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,8 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 PREDICT, QAGN = (Path(sys.executable).with_name(name) for name in ("qagn-predict", "qagn"))
 END_TO_END = "JSON in to rows out, less start-up"
+LONG = bool(os.environ.get("LONG_BENCHMARKS"))
+long = pytest.mark.skipif(not LONG, reason="it is slow; set LONG_BENCHMARKS=1")
 HOSTS = ["qagn-predict on JSON", "qagn-embed on JSON", "qagn-predict on a store", "qagn's Python host on a store"]
 
 

@@ -27,8 +27,13 @@ def by_group(results):
     return groups
 
 
+def is_peer(result):
+    """Neither qagn nor a bound on its speed."""
+    return not (result["system"].startswith("qagn") or result.get("bound"))
+
+
 def fastest_peer(members):
-    return max((rate(result) for result in members if not result["system"].startswith("qagn")), default=None)
+    return max((rate(result) for result in members if is_peer(result)), default=None)
 
 
 def table(results):
@@ -36,7 +41,7 @@ def table(results):
     for group, members in by_group(results).items():
         peer = fastest_peer(members)
         for result in members:
-            ratio = f"{rate(result) / peer:.2f}x" if peer and result["system"].startswith("qagn") else ""
+            ratio = f"{rate(result) / peer:.2f}x" if peer and not is_peer(result) else ""
             system = result["system"] + (f" ({result['bytes'] / 1e6:.1f} MB on disk)" if "bytes" in result else "")
             system += f" (recall at 5: {result['recall']:.1%})" if "recall" in result else ""
             peak = "" if result["peak"] is None else f"{result['peak'] / 1e6:,.0f}"

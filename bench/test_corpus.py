@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from bench.programs import END_TO_END, QAGN, SHARED, predict
+from bench.programs import QAGN, SHARED, long, predict
 from qagn.corpus.facts import read_facts
 from tests import generated
 
@@ -20,15 +20,16 @@ def sources(tmp_path_factory):
     return folder / "corpus.index", facts
 
 
-@pytest.mark.parametrize("count", [1000, 10_000])
+@pytest.mark.parametrize("count", [20, pytest.param(200, marks=long)])
 def test_answering_from_a_corpus(measure, sources, tmp_path, count):
     facts = random.Random(0).sample(read_facts(sources[1]), count)
     (source := tmp_path / "in.jsonl").write_bytes(generated.jsonl({"query": f"{r} {s}"} for s, r, _ in facts))
     options = ["--corpus", sources[0], "--facts", sources[1], "--max-errors", "100%"]
-    predict(measure, END_TO_END, f"qagn-predict --corpus, {count:,} queries", source, count, *options, rounds=1)
+    system = f"qagn-predict --corpus, {count:,} queries"
+    predict(measure, "Relation queries, less start-up", system, source, count, *options, rounds=1)
 
 
-@pytest.mark.parametrize("count", [2000, 20_000])
+@pytest.mark.parametrize("count", [2000, pytest.param(20_000, marks=long)])
 def test_construct(measure, sources, tmp_path, count):
     rows = [("subject", "relation", "object"), *read_facts(sources[1])[:count]]
     (facts := tmp_path / "facts.tsv").write_text("".join("\t".join(row) + "\n" for row in rows), "utf-8")

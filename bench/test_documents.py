@@ -14,7 +14,7 @@ def count_passages(corpus):
     return sum(1 for _ in read_passages(corpus, pytest.fail))
 
 
-@pytest.mark.parametrize("count", [20_000, 200_000])
+@pytest.mark.parametrize("count", [10_000, 100_000])
 def test_json_lines(measure, tmp_path, count):
     text = "The dock was dredged in the spring, when the ferry company moved its sailings. " * 6
     rows = ({"_id": str(number), "title": f"Dock {number}", "text": text} for number in range(count))

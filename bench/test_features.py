@@ -4,12 +4,11 @@ import subprocess
 
 import pytest
 
-import qagn
-from bench.programs import HOSTS, PREDICT, QAGN, host_command
+from bench.programs import HOSTS, PREDICT, QAGN, host_command, long
 from tests import generated
 
 CYRILLIC = str.maketrans("abdefgiklmnoprstuvzABDEFGIKLMNOPRSTUVZ", "абдефгиклмнопрстувзАБДЕФГИКЛМНОПРСТУВЗ")
-SIZES = {"MedHop-sized records": 1000, "Cyrillic text": 3000, "A thousand candidates": 500}
+SIZES = {"MedHop-sized records": 400, "Cyrillic text": 1000, "A thousand candidates": 200}
 
 
 def records_of(shape, count, sample):
@@ -29,12 +28,13 @@ def records_of(shape, count, sample):
 
 @pytest.mark.parametrize("share", [0, 0.1, 1])
 @pytest.mark.parametrize("shape", SIZES)
-def test_the_library(measure, sample, shape, share):
-    predictor, records = qagn.Predictor.load(device="cpu"), records_of(shape, int(SIZES[shape] * share) or 1, sample)
+def test_the_library(measure, predictor, sample, shape, share):
+    records = records_of(shape, int(SIZES[shape] * share) or 1, sample)
     work = lambda: sum(1 for _ in predictor.predict(records))  # noqa: E731
     measure(shape, f"qagn.Predictor, {len(records):,} a call", work, items=len(records), rounds=1 if share == 1 else 3)
 
 
+@long
 @pytest.mark.parametrize("system", [host for host in HOSTS if host != "qagn-predict on a store"])
 @pytest.mark.parametrize("shape", SIZES)
 def test_the_hosts(measure, sample, exported, tmp_path, shape, system):
@@ -43,7 +43,7 @@ def test_the_hosts(measure, sample, exported, tmp_path, shape, system):
     measure.command(shape, f"{system}, start-up included", arguments, items=SIZES[shape], rounds=1)
 
 
-@pytest.mark.parametrize("count", [500, 5000])
+@pytest.mark.parametrize("count", [200, 2000])
 @pytest.mark.parametrize("command", ["evaluate", "report", "mask"])
 def test_the_commands(measure, input_of, tmp_path, command, count):
     source = input_of(count)

@@ -9,7 +9,7 @@ from qagn.layers.devices import to_device
 from qagn.records.record import parse_record
 from qagn.systems.saving import load_folder, locate
 
-RECORDS, SIDE = 5000, 512
+RECORDS, SIDE = 4000, 512
 
 
 def test_decoding(measure, input_of):

@@ -5,28 +5,30 @@ import pytest
 
 import qagn
 from bench import peers
-from qagn.graph.builder import build_batches
+from qagn.graph.builder import PLAIN_COLUMNS, build_batches
 from qagn.graph.edges import edge_columns
 from qagn.graph.store_job import build_store
 from qagn.graph.workers import usable_cpus
 from qagn.records.record import parse_record
 from tests import generated
 
-STORED = 2000
+STORED = 1000
 
 
 def build_with_edges(records):
+    """With coreference and links, which the peers lack, and without the features and windows that only models read."""
     for start in range(0, len(records), 32):
-        for batch in build_batches([parse_record(record, None, 0) for record in records[start : start + 32]]):
+        parsed = [parse_record(record, None, 0) for record in records[start : start + 32]]
+        for batch in build_batches(parsed, PLAIN_COLUMNS):
             edge_columns(batch.columns)
 
 
 @pytest.mark.parametrize("system", ["qagn", "NumPy and SciPy", "DGL"])
-@pytest.mark.parametrize("count", [10, 930])
+@pytest.mark.parametrize("count", [10, 372])
 def test_text_to_csr(measure, sample, system, count):
     if system == "DGL":
         pytest.importorskip("dgl")
-    records = (sample * 5)[:count]
+    records = (sample * 2)[:count]
     peer = peers.dgl_graph if system == "DGL" else peers.scipy_graph
 
     def work():
@@ -40,10 +42,10 @@ def test_text_to_csr(measure, sample, system, count):
 
 @pytest.mark.parametrize("system", ["qagn graph", "qagn graph and answer"])
 @pytest.mark.parametrize("mentions", [100, 1000, 10_000, 100_000])
-def test_growth(measure, system, mentions):
-    record, predictor = generated.with_mentions(mentions), qagn.Predictor.load(device="cpu")
+def test_growth(measure, predictor, system, mentions):
+    record = generated.with_mentions(mentions)
     work = (lambda: qagn.build_graph(record)) if system == "qagn graph" else (lambda: list(predictor.predict([record])))
-    measure(f"One record of {mentions:,} mentions", system, work, items=mentions, mentions=mentions)
+    measure(f"One record of {mentions:,} mentions", system, work, items=mentions, rounds=2, mentions=mentions)
 
 
 def save(system, source, path):
@@ -59,7 +61,7 @@ def test_build_to_disk(measure, input_of, tmp_path, system):
     source, path = input_of(STORED), tmp_path / "graphs"
     save(system, source, path)
     work = lambda: save(system, source, path)  # noqa: E731
-    measure("JSON to graphs on disk", system, work, items=STORED, rounds=1, bytes=path.stat().st_size)
+    measure("JSON to graphs on disk", system, work, items=STORED, rounds=1, warm=False, bytes=path.stat().st_size)
 
 
 @pytest.mark.parametrize("system", ["qagn, as training reads", "qagn, store[i] with edges", "DGL"])

@@ -4,7 +4,6 @@ import functools
 import gzip
 import itertools
 import json
-import os
 import string
 from statistics import fmean
 
@@ -13,7 +12,7 @@ import pytest
 import torch
 
 import qagn
-from bench.programs import QAGN, SHARED
+from bench.programs import LONG, QAGN, SHARED, long
 from bench.retrieval_peers import Bm25s, Dense, Fts5
 from qagn.corpus.index import Corpus
 from qagn.evaluation.recall import ranks_of
@@ -47,11 +46,11 @@ def build(system, documents):
 
 
 def dense_index(documents, cache, name):
-    """Its vectors take minutes to make, so pytest's cache keeps them. Only HotpotQA's are made unasked."""
+    """Its vectors take ten minutes to make, so pytest's cache keeps them."""
     path = cache.mkdir("minilm") / f"{name}.npy"
     if not path.exists():
-        if name != "hotpotqa" and not os.environ.get("ALL_DENSE"):
-            pytest.skip("set ALL_DENSE=1 to encode this corpus too")
+        if not LONG:
+            pytest.skip("set LONG_BENCHMARKS=1 once, to encode this corpus")
         np.save(path, build(DENSE, documents).vectors.numpy())
     dense = build(DENSE, documents[:1])
     dense.vectors = torch.from_numpy(np.load(path))
@@ -60,9 +59,10 @@ def dense_index(documents, cache, name):
 
 @pytest.mark.parametrize("system", ["qagn", *PEERS])
 def test_indexing_on_one_core(measure, system):
-    documents = read("multihop/corpora/hotpotqa", 500 if system == DENSE else None)
+    documents = read("multihop/corpora/hotpotqa", 64 if system == DENSE else None)
     work = functools.partial(build, system, documents)
-    measure("Indexing passages, one core", system, work, items=len(documents), rounds=1 if system == DENSE else 3)
+    rounds = 1 if system == DENSE else 2
+    measure("Indexing passages, one core", system, work, items=len(documents), rounds=rounds)
 
 
 @pytest.mark.parametrize("system", ["qagn", *PEERS])
@@ -82,23 +82,23 @@ def test_retrieving_on_one_core(measure, cache, name, system):
         def search():
             return [[(documents[n]["title"], documents[n]["text"]) for n in row] for row in peer.search(questions, 5)]
 
-    ranks = (ranks_of(labels_of(r), [("", *p) for p in found]) for r, found in zip(records, search(), strict=True))
-    recall = fmean(fmean(rank <= 5 for rank in needed) for needed in ranks)
-    measure(
-        f"Retrieving for {name}'s questions, one core", system, search, items=len(questions), rounds=2, recall=recall
-    )
+    found, quick = [], system in ("qagn", "bm25s")
+    group, work = f"Retrieving for {name}'s questions, one core", lambda: found.append(search())
+    measure(group, system, work, items=len(questions), rounds=2 if quick else 1, warm=False)
+    ranks = (ranks_of(labels_of(r), [("", *p) for p in top]) for r, top in zip(records, found[0], strict=True))
+    measure.benchmark.extra_info["recall"] = fmean(fmean(rank <= 5 for rank in needed) for needed in ranks)
 
 
-@pytest.mark.parametrize("copies", [1, 10])
-def test_indexing_at_scale(measure, tmp_path, copies):
+@pytest.mark.parametrize("count", [20_000, 200_000, pytest.param(2_000_000, marks=long)])
+def test_indexing_at_scale(measure, tmp_path, count):
     """Each copy of 200,000 passages has its capitals shifted along the alphabet, so that all its names are new."""
-    lines = "".join(json.dumps(document) + "\n" for document in read("wikipedia/corpus", 200_000)).encode()
+    lines = "".join(json.dumps(document) + "\n" for document in read("wikipedia/corpus", min(count, 200_000))).encode()
     capitals = string.ascii_uppercase.encode()
     with (source := tmp_path / "corpus.jsonl").open("wb") as file:
-        for copy in range(copies):
+        for copy in range(max(count // 200_000, 1)):
             file.write(lines.translate(bytes.maketrans(capitals, capitals[copy:] + capitals[:copy])))
     try:
-        arguments, count = [QAGN, "index", source, "-o", tmp_path / "corpus.index"], 200_000 * copies
+        arguments = [QAGN, "index", source, "-o", tmp_path / "corpus.index"]
         measure.command("Indexing a corpus", f"qagn index, {count:,} passages", arguments, items=count, rounds=1)
     finally:
         for file in tmp_path.iterdir():  # gigabytes, which pytest would keep
