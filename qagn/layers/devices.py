@@ -101,7 +101,7 @@ def copy_packed(tensors: dict[str, Tensor], device: torch.device) -> dict[str, T
     by_dtype: dict[torch.dtype, list[str]] = {}
     for name, tensor in tensors.items():
         by_dtype.setdefault(tensor.dtype, torch.jit.annotate(list[str], [])).append(name)
-    copies: dict[str, Tensor] = {}
+    copies = tensors.copy()  # which keeps their order
     for dtype, names in by_dtype.items():
         sizes = [tensors[name].numel() for name in names]
         staging = torch.empty([sum(sizes)], dtype=dtype, pin_memory=device.type == "cuda")

@@ -88,7 +88,8 @@ class Outputs(nn.Module):
 def test_packing_for_few_copies_keeps_every_column(examples):
     for records in (examples, [{"query": "a", "candidates": ["b"]}]):
         graphs = plain.tensors(records)
-        torch.testing.assert_close(script(copy_packed)(graphs, CPU), graphs, atol=0, rtol=0)
+        torch.testing.assert_close(copies := script(copy_packed)(graphs, CPU), graphs, atol=0, rtol=0)
+        assert list(copies) == list(graphs)
 
 
 def test_no_tensor_is_made_off_the_inputs_device(examples):
