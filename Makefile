@@ -36,6 +36,7 @@ bench: .venv/.dev
 
 # Offline, with whichever PYTHON has a CUDA torch. That Python isn't changed: any wheels go to a folder of their own.
 gpu: export PYTHONPATH := $(CURDIR)/build/gpu-packages
+gpu: export HF_HUB_OFFLINE := 1
 gpu:
 	rm -rf build/gpu-packages
 	$(if $(CARRIED),$(PYTHON) -m pip install --quiet --no-index --no-deps --target build/gpu-packages $(CARRIED))

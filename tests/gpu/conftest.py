@@ -14,11 +14,13 @@ from tests.gpu import random_weights
 def pretend():
     """None on a real GPU."""
     if not os.environ.get("QAGN_PRETEND_CUDA"):
-        return None
+        yield None
+        return
     from tests.gpu.pretend import PretendCuda
 
     (cuda := PretendCuda()).install(pytest.MonkeyPatch())
-    return cuda
+    with cuda.on_this_thread():
+        yield cuda
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,6 @@
 """Lets the C++ side of torch's CUDA build run with no driver, as long as it starts no kernel."""
 
+import atexit
 import ctypes
 import re
 from pathlib import Path
@@ -21,4 +22,5 @@ def do_without():
     ctypes.memmove(_VIRTUAL_TABLE, hooks()[0], ctypes.sizeof(_VIRTUAL_TABLE))
     for name in ("init", "hasPrimaryContext"):
         _VIRTUAL_TABLE[methods.index(name)] = ctypes.cast(_TRUE, ctypes.c_void_p)
+    atexit.register(hooks().__setitem__, 0, hooks()[0])  # its destructor runs after Python has freed this table
     hooks()[0] = ctypes.addressof(_VIRTUAL_TABLE)

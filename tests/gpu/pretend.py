@@ -7,6 +7,7 @@ it has passed CUDA's rules: there is a kernel, the tensors are on one device, an
 They can't show speed, a race between streams, or a dtype that only the CPU's kernel takes.
 """
 
+import contextlib
 import functools
 import threading
 import warnings
@@ -60,12 +61,19 @@ class PretendCuda(Driver):
                 for key in ("AutogradCUDA", "CUDA"):
                     self._library.impl(operation, functools.partial(self._by_way_of_the_cpu, operation), key)
         run = threading.Thread.run
-        patch.setattr(threading.Thread, "run", lambda thread: self._begin_thread() or run(thread))
-        self._begin_thread()
+        patch.setattr(threading.Thread, "run", lambda thread: self.on_this_thread()(run)(thread))
 
-    def _begin_thread(self):
+    @contextlib.contextmanager
+    def on_this_thread(self):
+        """Threads that start after `install` do this themselves."""
         torch._C._set_only_lift_cpu_tensors(True)  # so that torch.tensor(..., device=...) is dispatched
         torch._C._push_on_torch_dispatch_stack(_Mode(self))
+        try:
+            # The operations that go by way of the CPU would have a thread of their own, and so no fixed order.
+            with torch.autograd.set_multithreading_enabled(False):
+                yield
+        finally:
+            torch._C._pop_torch_dispatch_stack(None)
 
     def _with_the_cause(self, call):
         """TorchScript keeps the message of a real kernel's error, and drops that of one raised in Python."""

@@ -27,7 +27,11 @@ PRESETS = {
     "bidaf": ("bidaf", [], CHOICES),
     **{rule: (rule, [], CHOICES) for rule in ("random", "max-mention", "majority")},
     "reader": ("mhpgm", ["width=16", "layers=1", "answer_tokens=3", "encoder={bert}"], STORIES + CHOICES[:1]),
-    "noic": ("mhpgm-noic", ["width=16", "layers=1", "answer_tokens=3", "conceptnet={triples}"], STORIES),
+    "noic": (
+        "mhpgm-noic",
+        ["width=16", "layers=1", "answer_tokens=3", "encoder=static", "conceptnet={triples}"],
+        STORIES,
+    ),
     "retriever": ("retriever", [], LABELLED),
     "extractor": ("extractor", ["base={roberta}"], STORIES[1:4] + STORIES[5:]),
 }
