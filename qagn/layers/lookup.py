@@ -11,7 +11,7 @@ def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
 
 def _checked(sorted_keys: Tensor, keys: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
     rows = rows.clamp_(max=sorted_keys.shape[0] - 1)
-    return rows, sorted_keys.index_select(0, rows) == keys
+    return rows, sorted_keys.take(rows) == keys
 
 
 class Directory(nn.Module):
