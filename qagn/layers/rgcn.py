@@ -64,7 +64,7 @@ class Relations:
         graph_sizes = cell_records.spread(self.nodes.sizes)
         if normalisers is None:
             doc, match = _inverse(layout.documents.sizes - 1), _inverse(matches.sizes - 1)
-            match[names:].zero_()
+            match[names:].zero_()  # inexact nodes match none
             coref = _inverse(chains.sizes - 1)
             near = self.cell_documents.spread(layout.documents.sizes) + self.cell_matches.spread(matches.sizes)
             complement = _inverse(graph_sizes - near + self.cells.sizes)
@@ -117,9 +117,9 @@ class RelationalLayer(nn.Module):
         cells = r.cells.sum(h)
         cells = cells.double() if r.precise else cells
         doc, match = r.cell_documents.sum(cells), r.cell_matches.sum(cells)
+        # The graph, less the cell's support, less its entity's cells in other supports.
         others = r.cell_documents.spread(r.supports.spread(r.supports.sum(doc)).sub_(doc))
         others = others.add_(r.cell_matches.spread(-match)).add_(cells).to(h.dtype).mul_(r.complement_norms)
-        # What a cell's nodes share is summed once for them all.
         if by_support is None:
             shared = self.complement(others).to(h.dtype)
         else:
