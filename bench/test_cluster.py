@@ -1,13 +1,9 @@
 import subprocess
 
-import pytest
-
 from bench.programs import PREDICT, predict
-from qagn.graph.workers import usable_cpus
 from tests.loopback import local_cluster
 
 GROUP, COUNT = "Two Dask workers, less start-up", 20_000
-pytestmark = pytest.mark.skipif(usable_cpus() < 2, reason="two workers need two cores")
 
 
 def test_two_workers_as_they_start_by_default(measure, input_of):

@@ -94,9 +94,9 @@ def test_decoder_loop(measure, decoding, system, size, beam):
 
 
 def time_the_reader(measure, group, records):
-    """Each run has a predictor of its own, whose encoder has seen no story."""
-    predictors = [qagn.Predictor.load("reader", "cpu") for _ in range(2)]
-    measure(group, "qagn.Predictor", lambda: list(predictors.pop().predict(records)), items=len(records), rounds=1)
+    """Once, by a predictor whose encoder has seen no story."""
+    predictor = qagn.Predictor.load("reader", "cpu")
+    measure(group, "qagn.Predictor", lambda: list(predictor.predict(records)), items=len(records), rounds=1, warm=False)
 
 
 def test_the_reader(measure, reader, stories):
