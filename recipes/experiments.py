@@ -11,9 +11,10 @@ from pathlib import Path
 from qagn.corpus.construct import construct
 from qagn.corpus.index import Corpus
 from qagn.records.writer import write_records
-from recipes.default import LIKE_WIKIHOP, records_in, usable_facts
+from recipes.default import LIKE_WIKIHOP, questions_in, records_in, usable_facts
 
 SIZES = {"train.jsonl": 7891, "valid.jsonl": 486}
+SHORT = 1500  # the training questions with the least text, for BiDAF, whose time goes by the token
 
 
 def main(data: Path, work: Path) -> None:
@@ -24,6 +25,8 @@ def main(data: Path, work: Path) -> None:
     questions = construct(Corpus(data / "wikipedia/corpus.jsonl.gz"), facts, LIKE_WIKIHOP, like)
     for name, size in SIZES.items():
         write_records(islice(questions, size), work / name)
+    by_length = sorted(questions_in(work / "train.jsonl"), key=lambda question: sum(map(len, question["supports"])))
+    write_records(by_length[:SHORT], work / "short.jsonl")
 
 
 if __name__ == "__main__":

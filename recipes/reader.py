@@ -1,6 +1,7 @@
 """Makes the generative reader's training files, and prints the figures of docs/reader.md.
 
 usage: python -m recipes.reader files DATA WORK_DIR
+       python -m recipes.reader vectors DATA FILE
        python -m recipes.reader measure DATA MODEL...
 """
 
@@ -12,15 +13,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+import torch
+import torch.nn.functional as F
 from pycocoevalcap.rouge.rouge import Rouge
 
-from qagn import Predictor
+from qagn import Predictor, _core
+from qagn.encoders.static import WordTable
 from qagn.evaluation.intervals import mean_interval
 from qagn.evaluation.text import lowered, overlap_scores
+from qagn.graph.columns import offsets_of
 from qagn.records.writer import write_records
+from qagn.systems.generative.conceptnet import read_conceptnet
 from recipes.default import Question, questions_in
 
 SPAN_TOKENS = 8
+RETROFIT_ROUNDS = 10
 
 
 def narrativeqa(data: Path, its_set: str) -> list[Question]:
@@ -42,6 +50,28 @@ def write_files(data: Path, work: Path) -> None:
     training = [*(question for question in stories if question["id"] not in ids), *fairy_tales(data)]
     write_records(random.Random(0).sample(training, len(training)), work / "stories.jsonl")
     write_records(held_out, work / "held-out.jsonl")
+
+
+def write_vectors(data: Path, path: Path) -> None:
+    """A stand-in for NumberBatch, in its format: the static vectors, retrofitted to ConceptNet (Faruqui et al. 2015).
+
+    Each round puts a concept halfway between its own words' vector and the mean of its neighbours'.
+    """
+    concepts, _, triples = read_conceptnet(data / "conceptnet/triples.tsv.gz")
+    hashes, lengths = _core.word_hashes(concepts)
+    words, _ = WordTable.load()(torch.from_numpy(hashes))
+    offsets = torch.from_numpy(offsets_of(lengths))
+    vectors = own = F.embedding_bag(torch.arange(len(words)), words, offsets, include_last_offset=True)
+    edges = np.unique(np.concatenate([triples[:, [0, 2]], triples[:, [2, 0]]]), axis=0)
+    neighbours, starts = torch.from_numpy(edges[:, 1]).long(), torch.from_numpy(offsets_of(np.bincount(edges[:, 0])))
+    for _ in range(RETROFIT_ROUNDS):
+        vectors = (own + F.embedding_bag(neighbours, vectors, starts, include_last_offset=True)) / 2
+    vectors = F.normalize(vectors - vectors.mean(0))
+    lines = [
+        " ".join([concepts[index].replace(" ", "_"), *map("{:.4f}".format, vectors[index].tolist())])
+        for index in np.flatnonzero(lengths == 1).tolist()
+    ]
+    path.write_text("\n".join([f"{len(lines)} {vectors.shape[1]}", *lines, ""]), "utf-8")
 
 
 def best_overlapping_span(question: Question) -> str:
@@ -68,4 +98,7 @@ def measure(data: Path, models: list[str]) -> None:
 
 if __name__ == "__main__":
     command, data, *rest = sys.argv[1:]
-    write_files(Path(data), Path(*rest)) if command == "files" else measure(Path(data), rest)
+    if command == "measure":
+        measure(Path(data), rest)
+    else:
+        {"files": write_files, "vectors": write_vectors}[command](Path(data), Path(*rest))
