@@ -2,7 +2,7 @@
 
 usage: python -m recipes.extractor train DATA MODEL_DIR
        python -m recipes.extractor calibrate DATA MODEL_DIR
-       python -m recipes.extractor score DATA MODEL [QUESTIONS_OF_EACH_SET]
+       python -m recipes.extractor score DATA MODEL [QUESTIONS_OF_EACH_SET [SET...]]
 """
 
 import json
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -127,10 +127,10 @@ def sample_of(questions: list[Fields], most: int | None) -> list[Fields]:
     return random.Random(0).sample(questions, most) if most and most < len(questions) else questions
 
 
-def score(data: Path, model: str, most: int | None = None) -> None:
+def score(data: Path, model: str, most: int | None, names: Sequence[str]) -> None:
     print("| Set | n | F1 | Exact match | No answer, % | Answers at 0.9 or more | Right among those |")
     print("|---|--:|---|---|--:|--:|---|")
-    for name in (*SETS, "relations"):
+    for name in names:
         if name in SETS:
             questions = sample_of(read(data / f"multihop/{name}.jsonl.gz"), most)
             predictor = qagn.Predictor.load(model, corpus=data / f"multihop/corpora/{name}.jsonl.gz")
@@ -153,6 +153,6 @@ def score(data: Path, model: str, most: int | None = None) -> None:
 if __name__ == "__main__":
     command, folder, target, *more = sys.argv[1:]
     if command == "score":
-        score(Path(folder), target, *map(int, more))
+        score(Path(folder), target, int(more[0]) if more else None, more[1:] or (*SETS, "relations"))
     else:
         {"train": train, "calibrate": calibrate}[command](Path(folder), Path(target))

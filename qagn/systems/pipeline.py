@@ -35,7 +35,7 @@ class Pipeline(System):
             search = None if runtime.corpus is None else _search_in(runtime.corpus, runtime)
             self._complete = Completer(runtime.corpus, runtime.facts, search=search)
             if search:  # a record is then far smaller than its work
-                self.chunk_scale /= 16
+                self.chunk_scale = min(self.chunk_scale, 1 / 16)
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
         # Records with candidates are a GPU's fastest case, and each pass over them here holds the GIL.

@@ -11,8 +11,10 @@ from qagn.systems.extractor.shelf import Shelf
 
 _MOST_HOPS = 4
 _PLAIN_WORDS = 3  # a question with one name and no more content words than this is one hop
-_SURE = {"chain": 0.3, "loose": 0.4}  # above this, the question is not read in one pass as well
-_FAVOUR = 3  # an answer by hops multiplies several probabilities, and wins unless the other is this much likelier
+_SURE = {"chain": 0.3, "loose": 0.7}  # above this, the question is not read in one pass as well
+_NO_STEP = 0.8  # where a description leads nowhere and is itself this likely an answer, it was no step
+# An answer by hops multiplies several probabilities, and wins unless the other is this much likelier.
+_FAVOUR = {"chain": 3, "loose": 1}
 
 
 def _is_plain(question: Shape) -> bool:
@@ -39,12 +41,14 @@ def find(shelf: Shelf, question: Shape) -> Plan:
         return by_hops
     whole = (yield from read_whole(shelf, question))._replace(route="second")
     halfway = [option for option in whole.options if any(overlap(option.text, bridge) for bridge in bridges)]
+    if by_hops.is_silent and whole.probability > _NO_STEP:
+        halfway = []
     whole = whole._replace(options=[option for option in whole.options if option not in halfway])
     if by_hops.is_silent or whole.is_silent:
         return better(by_hops, whole)
     if key_of(by_hops.text) == key_of(whole.text):
         return by_hops._replace(options=better(by_hops, whole).options, route="agreed")
-    return by_hops if _FAVOUR * by_hops.probability > whole.probability else whole
+    return by_hops if _FAVOUR[by_hops.route] * by_hops.probability > whole.probability else whole
 
 
 def follow(shelf: Shelf, question: Shape, *, keep_possessive: bool = False) -> Generator[Any, Any, Finding | None]:

@@ -61,7 +61,7 @@ class Finding(NamedTuple):
     @property
     def is_a_guess(self) -> bool:
         """Stricter than is_silent: a doubtful hop may still lead on, but is not given as an answer."""
-        if self.is_silent or self.silence > _MOST_SILENCE:
+        if self.is_silent or (self.silence > _MOST_SILENCE and not self.steps):
             return True
         alike = sum(option.probability for option in self.options if overlap(option.text, self.text))
         return alike < _LEAST_TO_ANSWER * _LEAST_OF_A_STEP ** len(self.steps)

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from qagn.systems.extractor.wording import FUNCTION_WORDS, folded, synonyms_of
 
 WINDOW_PIECES = 400  # pieces of words, which are a few more than the model's tokens
 _FILLER_PIECES = 80  # where a text takes several windows, the first has only this much that is unlike the question
+_FILLER_AMONG_PAGES = 25  # and this much, where a question is read whole with several pages
 _PIECE = re.compile(rb"[A-Za-z]{1,5}|\d{1,2}|\S")
 _STEM, _MOST_OF_A_TITLE, _MOST_MENTIONS, _MOST_OPENINGS = 5, 30, 10, 4
 _SUFFIX = re.compile(r" (?:company|corporation|corp|inc|ltd|limited|plc|llc|gmbh|group|team|a? ?f ?c|the \w+)$")
@@ -32,6 +34,17 @@ class Bearing(IntEnum):
     LIKE_TITLE = 3  # "Ana Maria Ruiz"
     TITLE = 4
     QUALIFIED_TITLE = 5  # "Salt (2010 film)", and none of its namesakes
+
+
+class _Sentence(NamedTuple):
+    """They sort into the order of reading."""
+
+    is_filler: bool
+    unlikeness: float
+    rank: int  # of its passage
+    start: int
+    end: int
+    pieces: int
 
 
 Hits = list[tuple[int, float]]  # passages on a shelf, the best first, with the chance that each is needed
@@ -156,21 +169,16 @@ class Shelf:
 
         Of a page about something other than `subject`, only what it says of the subject is read.
         """
-        asked = stems_of(set(folded(question).split()) - FUNCTION_WORDS)
-        named = {word[:_STEM] for word in folded(subject or "").split()}
-        scored = []
-        for rank, number in enumerate(numbers):
-            text = self.passages[number].text
-            for place, (start, end) in enumerate(self._sentences(number, subject)):
-                shared = asked.intersection(word[:_STEM] for word in folded(text[start:end]).split())
-                opens = place == 0 and rank < _MOST_OPENINGS  # and so says what the rest is about
-                score = len(shared - named) + 0.5 * bool(shared & named) + 2.5 * opens + 1 / (2 + place + rank)
-                is_alike = bool(shared) or opens
-                scored.append((not is_alike, -score, rank, start, end, pieces_in(text[start:end])))
+        scored = sorted(self._scored(question, numbers, subject))
+        if subject is None and len({self.passages[number].title for number in numbers}) > 1:
+            most_filler = _FILLER_AMONG_PAGES
+        else:
+            most_filler = (
+                _FILLER_PIECES if sum(sentence.pieces for sentence in scored) > WINDOW_PIECES else WINDOW_PIECES
+            )
         chosen: list[tuple[int, int, int]] = []
         size, filler = 0, 0
-        most_filler = _FILLER_PIECES if sum(sentence[-1] for sentence in scored) > WINDOW_PIECES else WINDOW_PIECES
-        for is_filler, _, rank, start, end, pieces in sorted(scored):
+        for is_filler, _, rank, start, end, pieces in scored:
             if chosen and (size + pieces > WINDOW_PIECES or filler + is_filler * pieces > most_filler):
                 yield self._excerpts(numbers, chosen)
                 chosen, size, filler, most_filler = [], 0, 0, WINDOW_PIECES
@@ -178,6 +186,24 @@ class Shelf:
             size, filler = size + pieces, filler + is_filler * pieces
         if chosen:
             yield self._excerpts(numbers, chosen)
+
+    def _scored(self, question: str, numbers: Sequence[int], subject: str | None) -> Iterator[_Sentence]:
+        asked = stems_of(set(folded(question).split()) - FUNCTION_WORDS)
+        named = {word[:_STEM] for word in folded(subject or "").split()}
+        titles = {key_of(self.passages[number].title) for number in numbers} if subject is None else set()
+        for rank, number in enumerate(numbers):
+            text, title = self.passages[number].text, key_of(self.passages[number].title)
+            others = titles - {"", title}
+            telling = asked - stems_of(title.split()) if others else asked  # a page repeats its title throughout
+            for place, (start, end) in enumerate(self._sentences(number, subject)):
+                words = folded(text[start:end])
+                shared = asked.intersection(word[:_STEM] for word in words.split())
+                opens = place == 0 and rank < _MOST_OPENINGS  # and so says what the rest is about
+                leads_on = any(other in words for other in others)
+                score = len(shared - named) + 0.5 * bool(shared & named) + 2.5 * opens + 2 * leads_on
+                score += 1 / (2 + place + rank)
+                is_filler = not (shared & telling or opens or leads_on)
+                yield _Sentence(is_filler, -score, rank, start, end, pieces_in(text[start:end]))
 
     def _sentences(self, number: int, subject: str | None) -> Sequence[tuple[int, int]]:
         passage = self.passages[number]

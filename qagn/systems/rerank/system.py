@@ -69,7 +69,7 @@ class RerankSystem(Choosing, kind="rerank"):
             sample = self.prompter.prompt_of(f"{SAMPLE_TEXT} {SAMPLE_QUESTION}", ["the city council", "12 May 1931"])
             model = self.module.language_model
             quantise(model, lambda: replies(model, [sample], self.device), chosen=_ROUNDS_WELL)
-            self.module.set_submodule("graph", script(self.module.graph))
+            runtime.with_fast_maps(self.module, "float32").set_submodule("graph", script(self.module.graph))
         else:
             self.module = script(runtime.with_fast_maps(self.module, self.precision))
         if hasattr(self.module, "mix"):  # an export of format 1 can only rescore
