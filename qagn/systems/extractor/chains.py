@@ -40,10 +40,9 @@ def find(shelf: Shelf, question: Shape) -> Plan:
     if by_hops.probability > _SURE[by_hops.route] or reached_a_page:
         return by_hops
     whole = (yield from read_whole(shelf, question))._replace(route="second")
-    halfway = [option for option in whole.options if any(overlap(option.text, bridge) for bridge in bridges)]
-    if by_hops.is_silent and whole.probability > _NO_STEP:
-        halfway = []
-    whole = whole._replace(options=[option for option in whole.options if option not in halfway])
+    if not (by_hops.is_silent and whole.probability > _NO_STEP):
+        beyond = [option for option in whole.options if not any(overlap(option.text, name) for name in bridges)]
+        whole = whole._replace(options=beyond)
     if by_hops.is_silent or whole.is_silent:
         return better(by_hops, whole)
     if key_of(by_hops.text) == key_of(whole.text):

@@ -29,9 +29,9 @@ def second_plan(record: Record, shelf: Shelf, first: Finding) -> Plan:
     question = shape_on(record, shelf)
     if first.is_silent and first.route == "chosen" and any(m.parse is date_of for m in pairs.measures(question)):
         return first  # a date is missing, and it would only guess
-    found = yield from read_whole(shelf, question, [place.passage for place in first.evidence], most_windows=1)
-    steps = tuple(step for step in first.steps if step not in found.evidence)
-    return found._replace(steps=steps, route=REREAD, inferred=first.inferred or first.route == "chosen")
+    shelf.is_thorough = True
+    found = yield from read_whole(shelf, question, last=[place.passage for place in first.evidence])
+    return found._replace(route=REREAD, inferred=first.inferred or first.route == "chosen")
 
 
 def advised(windows: Sequence[Window], readings: Sequence[Reading], adviser: Adviser) -> list[Reading]:
@@ -73,7 +73,7 @@ def _mixed(window: Window, reading: Reading, offered: list[str], advice: Advice)
         option._replace(probability=(1 - _SHARE) * option.probability + _SHARE * chances.get(key, 0.0))
         for key, option in options.items()
     ]
-    silence = (1 - _SHARE) * reading.silence + _SHARE * chances.get(_NO_ANSWER, 0.0)
+    silence = (reading.silence + chances.get(_NO_ANSWER, 0.0)) / 2
     return Reading(sorted(mixed, key=lambda option: -option.probability), silence)
 
 

@@ -194,8 +194,8 @@ def _is_a(shelf: Shelf, option: Option, area: str) -> bool:
     return not pages and _BEFORE_A_COUNTRY.search(before) is not None
 
 
-def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = (), most_windows: int = 3) -> Plan:
-    """The question in one pass, over `first` and the passages that a search finds and that bear on its names."""
+def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = (), last: Sequence[int] = ()) -> Plan:
+    """The question in one pass, over `first`, the passages found that bear on its names, and `last`."""
     hits: Hits = yield Search(question.spelled())
     named = [number for number, _ in hits if any(shelf.bearing(number, name) > Bearing.NONE for name in question.names)]
     named += first
@@ -205,8 +205,8 @@ def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = (), most_wi
     elif is_short and (things := _things_asked_of(question)):
         hits = [hit for hit in hits if hit[0] in first or shelf.has_any(hit[0], things)]
     numbers = [number for rank, (number, relevance) in enumerate(hits) if rank < 2 or relevance > _LEAST_RELEVANCE]
-    numbers = list(dict.fromkeys([*first, *numbers]))[:_MOST_PASSAGES]
-    found = yield from read(shelf, question, numbers, most=most_windows)
+    numbers = [*list(dict.fromkeys([*first, *numbers]))[:_MOST_PASSAGES], *last]
+    found = yield from read(shelf, question, list(dict.fromkeys(numbers)), most=1 if shelf.is_thorough else 3)
     return found._replace(route="whole")
 
 

@@ -17,8 +17,9 @@ from qagn.systems.extractor.windows import Excerpt
 from qagn.systems.extractor.wording import FUNCTION_WORDS, folded, synonyms_of
 
 WINDOW_PIECES = 400  # pieces of words, which are a few more than the model's tokens
-_FILLER_PIECES = 80  # where a text takes several windows, the first has only this much that is unlike the question
-_FILLER_AMONG_PAGES = 25  # and this much, where a question is read whole with several pages
+# A text of up to the first number of pieces is read whole. Of a longer one, the first window has only the second
+# number that are unlike the question.
+_SPARING, _SPARING_AMONG_PAGES = (WINDOW_PIECES, 80), (220, 25)
 _PIECE = re.compile(rb"[A-Za-z]{1,5}|\d{1,2}|\S")
 _STEM, _MOST_OF_A_TITLE, _MOST_MENTIONS, _MOST_OPENINGS = 5, 30, 10, 4
 _SUFFIX = re.compile(r" (?:company|corporation|corp|inc|ltd|limited|plc|llc|gmbh|group|team|a? ?f ?c|the \w+)$")
@@ -56,6 +57,7 @@ class Shelf:
         self.passages, self.corpus = list(passages), corpus
         self.hits: dict[str, Hits] = {}  # of the searches made so far
         self.known: Container[str] = ()  # the keys of the objects that the record's relation is known to take
+        self.is_thorough = False  # whether a window is filled up with sentences that are unlike the question
         self._shelved: dict[int, int] = {}  # by their number in the corpus
         self._looked_up: set[str] = set()
         self._words: dict[int, str] = {}
@@ -170,12 +172,10 @@ class Shelf:
         Of a page about something other than `subject`, only what it says of the subject is read.
         """
         scored = sorted(self._scored(question, numbers, subject))
-        if subject is None and len({self.passages[number].title for number in numbers}) > 1:
-            most_filler = _FILLER_AMONG_PAGES
-        else:
-            most_filler = (
-                _FILLER_PIECES if sum(sentence.pieces for sentence in scored) > WINDOW_PIECES else WINDOW_PIECES
-            )
+        among_pages = subject is None and len({self.passages[number].title for number in numbers}) > 1
+        read_whole, most_filler = _SPARING_AMONG_PAGES if among_pages else _SPARING
+        if self.is_thorough or sum(sentence.pieces for sentence in scored) <= read_whole:
+            most_filler = WINDOW_PIECES
         chosen: list[tuple[int, int, int]] = []
         size, filler = 0, 0
         for is_filler, _, rank, start, end, pieces in scored:
