@@ -73,7 +73,7 @@ def _mixed(window: Window, reading: Reading, offered: list[str], advice: Advice)
         option._replace(probability=(1 - _SHARE) * option.probability + _SHARE * chances.get(key, 0.0))
         for key, option in options.items()
     ]
-    silence = (reading.silence + chances.get(_NO_ANSWER, 0.0)) / 2
+    silence = (1 - _SHARE) * reading.silence + _SHARE * chances.get(_NO_ANSWER, 0.0)
     return Reading(sorted(mixed, key=lambda option: -option.probability), silence)
 
 
