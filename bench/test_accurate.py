@@ -1,50 +1,53 @@
 import pytest
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
-import qagn
 from bench.programs import needs_download
 from qagn.graph.batch import Batch
 from qagn.layers.dense import accelerate, has_bfloat16
 from qagn.layers.devices import CPU, to_device
 from qagn.records.record import parse_record
+from qagn.systems.rerank.language_model import replies
 from qagn.systems.saving import load_folder, locate, read_manifest
+from qagn.systems.system import Runtime
 
-RECORDS = 3
+RECORDS = 2
+FLOATS = "bfloat16" if has_bfloat16(CPU) else "float32"
+GROUP = "`accurate`'s language model"
 
 
-@pytest.mark.parametrize("system", ["qagn", "transformers"])
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_scoring_the_same_candidates(measure, sample, system, precision):
-    """The peer has qagn's kernels and prompt. It encodes that once, and decodes the candidates together."""
-    transformers, config = pytest.importorskip("transformers"), read_manifest(locate("accurate")).architecture
+@pytest.fixture(scope="module")
+def prompts(sample):
+    config = read_manifest(locate("accurate")).architecture
     needs_download(config["language_model"], config["revision"], "accurate")
-    if precision == "bfloat16" and not has_bfloat16(CPU):
-        pytest.skip("this processor has no bfloat16")
-    records = sample[:RECORDS]
-    if system == "qagn":
-        predictor = qagn.Predictor.load("accurate", "cpu", precision=precision)
+    ours, found = load_folder(locate("accurate")), []
+    for record in sample[:RECORDS]:
+        (batch,) = ours.built(Batch([parse_record(record, None, 0)]))
+        scores, _, _, worth = ours.module.select(to_device(batch.columns.arrays, CPU))
+        found.append(ours.prompter.choice_among(batch.records[0], scores.tolist(), worth.tolist())[1])
+    return found
 
-        def work():
-            for record in records:
-                next(predictor.predict([record]))
 
-    else:
-        ours, inputs = load_folder(locate("accurate")), []
-        for record in records:
-            (batch,) = ours.built(Batch([parse_record(record, None, 0)]))
-            scores, _, _, worth = ours.module.select(to_device(batch.columns.arrays, CPU))
-            _, prompt, answers, lengths = ours.prompter.tokenise(batch.records[0], scores.tolist(), worth.tolist())
-            labels = torch.nn.utils.rnn.pad_sequence(torch.tensor(answers).split(lengths), True, -100)
-            inputs.append((torch.tensor([prompt]), labels))
-        model = transformers.T5ForConditionalGeneration
-        peer = model.from_pretrained(config["language_model"], revision=config["revision"]).eval()
-        accelerate(peer, CPU, getattr(torch, precision))
+@pytest.mark.parametrize("precision", ["auto", FLOATS])
+def test_qagn(measure, prompts, precision):
+    (ours := load_folder(locate("accurate"))).ready(Runtime(precision=precision))
+    model = ours.module.language_model
+    measure(GROUP, f"qagn, {ours.precision}", lambda: replies(model, prompts, CPU), items=RECORDS, rounds=1, warm=False)
 
-        @torch.inference_mode()
-        def work():
-            for prompt, labels in inputs:
-                memory = peer.encoder(prompt).last_hidden_state.expand(len(labels), -1, -1)
-                logits = peer(encoder_outputs=(memory,), labels=labels, use_cache=False).logits
-                torch.nn.functional.cross_entropy(logits.transpose(1, 2), labels, reduction="none").sum(1)
 
-    measure(f"`accurate`, one record a call, {precision}", system, work, items=RECORDS, rounds=1)
+def test_transformers(measure, prompts):
+    """With qagn's float kernels and prompts. It encodes each once, and decodes its candidates together."""
+    transformers, config = pytest.importorskip("transformers"), read_manifest(locate("accurate")).architecture
+    model = transformers.T5ForConditionalGeneration
+    peer = model.from_pretrained(config["language_model"], revision=config["revision"]).eval()
+    accelerate(peer, CPU, getattr(torch, FLOATS))
+
+    @torch.inference_mode()
+    def work():
+        for prompt in prompts:  # on a CPU, padding such long prompts into one batch only adds work
+            labels = pad_sequence(list(map(torch.tensor, prompt.answers)), True, -100)
+            memory = peer.encoder(torch.tensor([prompt.tokens])).last_hidden_state.expand(len(labels), -1, -1)
+            logits = peer(encoder_outputs=(memory,), labels=labels, use_cache=False).logits
+            torch.nn.functional.cross_entropy(logits.transpose(1, 2), labels, reduction="none").sum(1)
+
+    measure(GROUP, f"transformers, {FLOATS}", work, items=RECORDS, rounds=1, warm=False)

@@ -8,9 +8,16 @@ import torch
 import qagn
 from bench.programs import SHARED, needs_download
 from qagn.evaluation.text import f1
+from qagn.layers.dense import accelerate, has_bfloat16
+from qagn.layers.devices import CPU
+from qagn.systems.extractor.reader import read_all
 from qagn.systems.extractor.system import Extractor
+from qagn.systems.extractor.windows import Excerpt, Window
+from qagn.systems.saving import load_folder, locate
+from qagn.systems.system import Runtime
 
-QUESTIONS, BATCH, LONGEST = 64, 16, 24
+QUESTIONS, BATCH, LONGEST = 40, 16, 24
+FLOATS = "bfloat16" if has_bfloat16(CPU) else "float32"
 MULTIHOP = SHARED / "data/multihop"
 
 
@@ -73,8 +80,38 @@ def test_answering_from_a_corpus(measure, system):
     torch.set_num_threads(1)
     try:
         answer([records[0]["question"]])
-        measure("Answering HotpotQA from its corpus, one core", system, work, items=QUESTIONS, rounds=1)
+        measure("Answering HotpotQA from its corpus, one core", system, work, items=QUESTIONS, rounds=1, warm=False)
     finally:
         torch.set_num_threads(threads)
     score = np.mean([f1(text, [record["answer"]]) for text, record in zip(answers, records, strict=True)])
     measure.benchmark.extra_info["f1"] = float(score)
+
+
+@pytest.mark.parametrize("system", ["qagn, auto", f"qagn, {FLOATS}", f"transformers, {FLOATS}"])
+def test_reading_the_same_windows(measure, sample, system):
+    """The peer has qagn's float kernels, and batches of like length. It stops at the scores of starts and ends."""
+    config, (name, precision) = Extractor.Config(), system.split(", ")
+    needs_download(config.base, config.revision, "extractor")
+    (ours := load_folder(locate("extractor"))).ready(Runtime(precision=precision))
+    texts = [(record["query"], record["supports"][0][:1200]) for record in sample[:32]]
+    windows = [Window(ours.tokenizer, q, [Excerpt(0, "", text, ((0, len(text)),))], False) for q, text in texts]
+    if name == "qagn":
+
+        def work():
+            read_all(ours.network, windows, CPU)
+
+    else:
+        model = pytest.importorskip("transformers").AutoModelForQuestionAnswering
+        accelerate(
+            peer := model.from_pretrained(config.base, revision=config.revision).eval(), CPU, getattr(torch, FLOATS)
+        )
+        by_length = sorted((torch.tensor(window.tokens) for window in windows), key=len)
+
+        @torch.inference_mode()
+        def work():
+            for start in range(0, len(by_length), 4):
+                tokens = torch.nn.utils.rnn.pad_sequence(by_length[start : start + 4], True, 1)
+                peer(tokens, attention_mask=tokens != 1)
+
+    label = f"qagn, {ours.precision}" if name == "qagn" else system
+    measure("The extractor's network, on the same windows", label, work, items=len(windows), rounds=2, warm=False)
