@@ -7,7 +7,6 @@ Finished steps in WORK_DIR are reused. The word table in MODEL_DIR is kept; dele
 
 import functools
 import random
-import shutil
 import sys
 import zlib
 from collections import Counter, defaultdict
@@ -32,7 +31,7 @@ from qagn.records.masking import mask
 from qagn.records.progress import Progress
 from qagn.records.record import Record
 from qagn.records.writer import write_records
-from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, read_manifest, write_tensors
+from qagn.systems.saving import CONFIG, WEIGHTS, WORDS, read_manifest, read_weights, write_tensors
 from qagn.training.presets import configure
 from qagn.training.run import train
 from recipes.reading import real
@@ -50,13 +49,17 @@ STATED = Construction(
 NEARBY = Construction(direct=0, hidden=0.4, supports=(2, 7), per_answer=30, per_relation=4000, rounds=2)
 
 INVENTED = 200_000
+# The reader's further rounds: how many questions on new pages, and the learning rate.
+ROUNDS = ((300_000, 0.004), (360_000, 0.005), (150_000, 0.0025), (100_000, 0.002), (60_000, 0.002))
 
 GRAPH = "window_width=0 epochs=1 calibrate=false"
 RECALL = "epochs=13 patience=0 only=recall learning_rate=0.01 weight_decay=1 vector_dropout=0.5"
 ADAPTING = "epochs=4 patience=0 batch_size=32 real_repeats=1 learning_rate=0.001 vector_dropout=0.2 dropout=0.1"
-READER = "window_width=64 only=reader epochs=2 batch_size=128 learning_rate=0.006 vector_dropout=0.1"
-READER_AGAIN = "only=reader epochs=1 batch_size=128 learning_rate=0.004 vector_dropout=0.05"
-ARBITER = "only=arbiter epochs=2 batch_size=128 real_repeats=8 learning_rate=0.004 dropout=0 vector_dropout=0"
+READER = (
+    "window_width=64 sure_chain=1 wariness=2 only=reader epochs=2 batch_size=128 learning_rate=0.006 vector_dropout=0.1"
+)
+READER_AGAIN = "only=reader epochs=1 batch_size=128 vector_dropout=0.05"
+ARBITER = "only=arbiter patience=0 batch_size=128 real_repeats=8 learning_rate=0.004 dropout=0 vector_dropout=0"
 
 
 def questions_in(path: Path) -> list[Question]:
@@ -120,6 +123,23 @@ def lead_questions(corpus: Corpus, facts: list[Fact], relations: Counter[str]) -
 def with_few_supports(path: Path) -> list[Question]:
     """No more than WikiHop's least, so that they contradict none of its questions."""
     return [question for question in questions_in(path) if len(question["supports"]) <= 3]
+
+
+def shortened(questions: Iterable[Question]) -> Iterator[Question]:
+    """Real text, cut to the size of the invented pages, so that being short is no sign that the graph can't help."""
+    generator = random.Random(0)
+    for question in questions:
+        for sentences in (1, 2, 3):
+            supports = [
+                text[: _core.sentences(text)[:sentences][-1][1]] for text in question["supports"] if text.strip()
+            ]
+            text, answer = " ".join(supports).lower(), question["answer"]
+            rivals = [name for name in question["candidates"] if name != answer and name in text]
+            if answer in text and rivals:
+                candidates = sorted([answer, *generator.sample(rivals, min(len(rivals), generator.randint(1, 4)))])
+                mentioning = [s for s in supports if any(name in s.lower() for name in candidates)]
+                home = [s for s in supports if question["query"].split()[-1] in s.lower() and s not in mentioning]
+                yield question | {"candidates": candidates, "supports": [*home, *mentioning]}
 
 
 def masked(path: Path) -> Iterator[Question]:
@@ -205,7 +225,8 @@ class Recipe:
             return random.Random(0).sample(questions, len(questions))
 
         inputs = [
-            self.made("statements", lambda: on_real_text()[1500:]),
+            self.made("statements", lambda: real.with_lookalikes(on_real_text()[1500:])),
+            self.made("links", lambda: real.from_links(self.constructed(NEARBY, 8000))),
             self.made("invented", lambda: self.invented(INVENTED, seed=0)),
         ]
         valid = [
@@ -214,7 +235,7 @@ class Recipe:
         ]
         return inputs, valid
 
-    def mixture(self) -> tuple[list[Path], list[Path]]:
+    def mixture(self, statements: Path) -> tuple[list[Path], list[Path]]:
         """Every kind of record that the model is for, to train on and to hold out."""
         known = [fact for fact in self.all_facts if not is_held_out(fact.object)]
         uncapped = Construction(per_answer=len(known))
@@ -222,23 +243,41 @@ class Recipe:
             "completion": lambda: completion_questions(self.corpus, known, uncapped),
             "like-wikihop": lambda: self.constructed(LIKE_WIKIHOP, 4000),
             "stated-few": lambda: self.constructed(STATED, 5000),
+            "nearby-few": lambda: self.constructed(NEARBY, 5000),
+            # The reader doubts many of these, and is still right about which candidate is the likelier.
+            "statements-few": lambda: (q for q in questions_in(statements)[-12_000:] if q["stated"]),
             "invented-more": lambda: self.invented(16_000, seed=2),
             "unsupported": lambda: unsupported(self.invented(1200, seed=3)),
         }
-        inputs, valid = [self.real], [self.held_out]
+        real_masked = self.made("real-masked", lambda: masked(self.real))
+        inputs = [self.real, real_masked, real_masked]
+        valid = [self.held_out, self.made("held-out-masked", lambda: masked(self.held_out))]
         for name, make in kinds.items():
             questions = functools.cache(lambda make=make: list(make()))  # type: ignore[misc]
             inputs.append(self.made(name, lambda: questions()[200:]))  # noqa: B023 (called at once, as is the next)
             valid.append(self.made(f"{name}-valid", lambda: questions()[:200]))  # noqa: B023
         return [*inputs, self.made("no-supports", lambda: questions_in(self.without_supports)[:500])], valid
 
-    def whole(self) -> Path:
-        """The reader, the arbiter, and the reader again on new pages. Each learns while the rest stays as it is."""
-        (on_real_text, invented), valid = self.statements()
-        trained = self.stage("reader", [on_real_text, invented], valid, READER, init=self.graph())
-        trained = self.stage("arbiter", *self.mixture(), ARBITER, init=trained, facts=self.all_facts)
-        fresh = self.made("invented-fresh", lambda: self.invented(3 * INVENTED // 2, seed=4))
-        return self.stage("reader-again", [on_real_text, fresh, on_real_text], valid, READER_AGAIN, init=trained)
+    def reader(self) -> Path:
+        """In rounds on new pages, while the graph stays as it is."""
+        (statements, links, invented), valid = self.statements()
+        trained = self.stage("reader", [statements, links, invented], valid, READER, init=self.graph())
+        for number, (count, rate) in enumerate(ROUNDS, 1):
+            fresh = self.made(f"invented-{number}", functools.partial(self.invented, count, seed=3 + number))
+            settings = f"{READER_AGAIN} learning_rate={rate}"
+            trained = self.stage(f"reader-{number}", [statements, links, fresh], valid, settings, init=trained)
+        return trained
+
+    def arbiters(self) -> list[Path]:
+        """The first leans to the reader, and the second, on more short real text, to the graph."""
+        inputs, valid = self.mixture(self.statements()[0][0])
+        short = self.made("shortened", lambda: shortened(self.constructed(NEARBY, 8000)))
+        start = self.stage("arbiter", inputs, valid, f"{ARBITER} epochs=2", init=self.reader(), facts=self.all_facts)
+        options = {"init": start, "facts": self.all_facts}
+        return [
+            self.stage("arbiter-long", inputs, valid, f"{ARBITER} epochs=5", **options),
+            self.stage("arbiter-short", [*inputs, short, short], valid, f"{ARBITER} epochs=1", **options),
+        ]
 
 
 def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
@@ -249,8 +288,10 @@ def main(data: Path, model: Path, work: Path = Path("build/default")) -> None:
 
         passages = read_passages(data / "wikipedia/corpus.jsonl.gz", print)
         write_tensors(distil((f"{p.title} {p.text}" for p in passages), encoder=WORD_ENCODER), model / WORDS)
-    trained = Recipe(data, model / WORDS, work).whole()
-    shutil.copyfile(trained / WEIGHTS, model / WEIGHTS)
+    trained, other = Recipe(data, model / WORDS, work).arbiters()
+    weights, others = read_weights(trained), read_weights(other)
+    means = {name: (weights[name] + others[name]) / 2 for name in weights if name.startswith(("arbiter.", "mixture"))}
+    write_tensors(weights | means, model / WEIGHTS)
     # The last stages had little dropout, as most of the model was fixed. Whoever starts from it will want some.
     manifest = read_manifest(trained)
     manifest.architecture |= {"dropout": 0.1, "vector_dropout": 0.2}

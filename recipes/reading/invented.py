@@ -45,15 +45,15 @@ _ENDINGS = {
     "region": ["", "", "", "Province", "County"],
 }
 _MONTHS = ["January", "March", "April", "June", "August", "October", "December"]
-_SUBJECTS = ["person"] * 6 + ["firm"] * 5 + ["building", "work", "product"] * 3 + ["team", "event", "place", "river"]
+_SUBJECTS = ["person"] * 7 + ["firm"] * 5 + ["building", "work", "product"] * 3 + ["team", "event", "place", "river"]
 _SUBJECTS += ["school", "region"]
-_UNSTATED = 0.22  # the share of questions
+_UNSTATED = 0.25  # the share of questions
 
 
 class Inventor:
     def __init__(self, facts: list[Fact], nouns: list[str], participles: list[str], seed: int) -> None:
         self._generator = generator = random.Random(seed)
-        self._pick, self._writer, self._nouns = generator.choice, Writer(generator), nouns
+        self._pick, self._writer, self._nouns = generator.choice, Writer(generator, nouns, participles), nouns
         objects = defaultdict(list)
         for fact in facts:
             if "," not in fact.object and "(" not in fact.object and "{" not in fact.object:
@@ -100,7 +100,9 @@ class Inventor:
         pronouns = (
             self._pick([("he", "him", "his"), ("she", "her", "her")]) if kind == "person" else ("it", "it", "its")
         )
-        thing = Thing(name, kind, self._pick(KINDS.get(kind, [kind])), pronouns)
+        # What a thing is called says nothing of what is stated about it.
+        is_any_noun = kind in ("building", "firm", "product", "work") and self._chance(0.25)
+        thing = Thing(name, kind, self._pick(self._nouns if is_any_noun else KINDS.get(kind, [kind])), pronouns)
         if any(name.lower() in other.name.lower() or other.name.lower() in name.lower() for other in self._things):
             return self._thing(kind)
         self._things.append(thing)
@@ -108,7 +110,7 @@ class Inventor:
 
     def _add_fact(self, thing: Thing, wanted: str | None = None, like: Statement | None = None) -> Statement | None:
         """One whose object is of the `wanted` type if there is any, and of a family that the thing has none of."""
-        source = self._generator.choices(self._relations, [0.7, 0.18, 0.12])[0]
+        source = self._generator.choices(self._relations, [0.76, 0.15, 0.09])[0]
         options = source[thing.type] or self._relations[0][thing.type]
         taken = {fact.relation.family for fact in thing.facts} | self._inherited.get(thing, set())
         for attempt in range(30 if options else 0):
@@ -150,16 +152,26 @@ class Inventor:
             place.beside_country = place is not self._things[0]
         place.has_page = not place.beside_country
 
+    def _locate(self, thing: Thing) -> None:
+        """Where a thing is, is the commonest of statements."""
+        options = [relation for relation, _, kind in self._relations[0][thing.type] if kind == "place"]
+        relation = next(relation for relation in options if relation.family == "located")
+        thing.facts.append(Statement(relation, self._thing(self._pick(["place"] * 3 + ["country"]))))
+
     def _world(self) -> Thing:
         self._things: list[Thing] = []
         self._inherited: dict[Thing, set[str]] = {}  # the families of facts that other pages state of each
         home = self._thing(self._pick(_SUBJECTS))
         home.has_page, wanted = True, self._pick([None, "place", "place", "person", "person", "firm", "date"])
-        for _ in range(self._generator.randint(1, 5)):
+        if home.type in ("building", "school", "firm", "event") and self._chance(0.3):
+            self._locate(home)
+        for _ in range(self._generator.randint(not home.facts, 5 - 2 * len(home.facts))):
             fact = self._add_fact(home, wanted if self._chance(0.75) else None)
             wanted = fact.object.type if fact and not wanted else wanted
         for fact in list(home.facts):
             self._add_contrast(home, fact)
+        if self._chance(0.3):  # one that would do as an answer, were it not for the wording
+            home.passing.append(self._thing(self._pick(["country", *(fact.object.type for fact in home.facts)])))
         shared = None
         for neighbour in [fact.object for fact in home.facts if fact.object.type in KINDS and self._chance(0.6)][:3]:
             neighbour.has_page = self._chance(0.85)
@@ -230,8 +242,9 @@ class Inventor:
                 continue
             located = relation.family == "located" and not fact.backwards
             true_too = set(self._holders(other)) if located or other.beside_country else set()
-            yield self._relation(fact), thing, [other], true_too
-            yield self._relation(fact), thing, [other], true_too
+            yield from [(self._relation(fact), thing, [other], true_too) for _ in range(2)]
+            if located and other.type == "country":
+                yield from [(self._where(other), thing, [other], set())] * 4
             if relation.inverse and self._chance(0.6):
                 yield self._relation(Statement(relation, thing, backwards=not fact.backwards)), other, [thing], set()
             for holder in self._holders(other) if not fact.backwards else []:
@@ -257,7 +270,12 @@ class Inventor:
         for other in self._things:
             for fact in other.facts:
                 if fact.relation.family not in own and fact.object is not thing:
-                    yield self._relation(fact), thing, [fact.object], set()
+                    # A name of several words may be misread as a chain that leads there.
+                    name = self._relation(fact)
+                    yield from [(name, thing, [fact.object], set())] * (1 + (other is not thing and "_" in name))
+        if not thing.within and thing.type != "person" and own.isdisjoint({"located", "country_of_origin"}):
+            abroad = [*thing.passing, *(fact.object for fact in thing.facts)]
+            yield from [(self._where(other), thing, [other], set()) for other in abroad if other.type == "country"] * 3
         for fact in thing.facts:
             relation, other = fact.relation, fact.object
             turned = Statement(relation, other, backwards=not fact.backwards)
@@ -288,7 +306,8 @@ class Inventor:
         if titled:
             return [{"title": thing.name, "text": text} for thing, text in zip(pages, texts, strict=True)]
         if self._chance(0.12):
-            return [" ".join(texts if self._chance(0.6) else self._generator.sample(texts, len(texts)))]
+            joint = "\n" if any("\n" in text for text in texts) else " "  # a field has no full stop to end it
+            return [joint.join(texts if self._chance(0.6) else self._generator.sample(texts, len(texts)))]
         if self._chance(0.02):
             return [text.lower() for text in texts]
         return texts

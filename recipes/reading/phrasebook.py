@@ -2,6 +2,7 @@
 
 import random
 import tomllib
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,28 @@ WITHIN = BOOK["within"].split("|")
 _THINGS = ["firm", "team", "school", "building", "work", "product", "event", "person", "place"]
 _IRREGULAR = {"is": "was", "has": "had", "makes": "made", "runs": "ran", "holds": "held", "sits": "sat"}
 _IRREGULAR |= {"teaches": "taught", "buys": "bought", "gets": "got", "leads": "led", "does": "did", "sells": "sold"}
+_DOUBLED = {
+    "begin",
+    "run",
+    "sit",
+    "get",
+    "dig",
+    "ship",
+    "fit",
+    "map",
+    "log",
+    "ban",
+    "tag",
+    "plan",
+    "spot",
+    "knit",
+    "control",
+}
+_DOUBLED |= {"cancel", "label"}
+_PRESENTS = {then: now for now, then in _IRREGULAR.items()}
+# Ways to say who did something, by a name for the doing.
+_DONE_BY = ["the {0} was done by {{}}", "<> {0} is handled by {{}}", "{0} falls to {{}}", "{{}} did the {0}"]
+_DONE_BY += ["{{}} is responsible for <> {0}", "{0} is the job of {{}}", "the {0} is by {{}}", "{{}} sees to the {0}"]
 
 
 class Relation(NamedTuple):
@@ -57,13 +80,26 @@ def base(verb: str) -> str:
 def _with_ending(verb: str, ending: str) -> str:
     if verb.endswith("y") and verb[-2] not in "aeiou":
         return verb[:-1] + "i" + ending
-    doubled = verb in ("ship", "fit", "map", "log", "ban", "tag", "plan", "spot", "knit", "control", "cancel", "label")
-    return verb.removesuffix("e") + verb[-1] * doubled + ending
+    return verb.removesuffix("e") + verb[-1] * (verb in _DOUBLED) + ending
 
 
 def past(verb: str) -> str:
     """Of a verb in the present tense; any other stays as it is."""
     return _IRREGULAR.get(verb) or (_with_ending(base(verb), "ed") if verb.endswith("s") and verb != "was" else verb)
+
+
+def gerund(verb: str) -> str:
+    """Of a verb in either tense. Empty for an irregular past, whose stem isn't known."""
+    verb = _PRESENTS.get(verb, verb)
+    if verb in ("is", "has", "died"):
+        return {"is": "being", "has": "having", "died": "dying"}[verb]
+    if verb.endswith("ed"):
+        return verb[:-3] + "ying" if verb.endswith("ied") else verb[:-2] + "ing"
+    return _ing(base(verb)) if verb.endswith("s") else ""
+
+
+def _ing(verb: str) -> str:
+    return verb + "ing" if verb.endswith(("y", "ee")) else _with_ending(verb, "ing")
 
 
 def _relations_of_verbs(group: list[str]) -> Iterator[Relation]:
@@ -82,6 +118,7 @@ def _relations_of_verbs(group: list[str]) -> Iterator[Relation]:
         says=[f"{be} {verb} by {{}}" for verb in participles for be in ("is", "was", "has been")]
         + [f"was {participles[0]} in 1990 by {{}}", f"is {participles[0]} each year by {{}}"],
         does=[f"{verb} {{}}" for verb in [*presents, *pasts]],
+        clauses=[_DONE_BY[zlib.crc32(verb.encode()) % len(_DONE_BY)].format(_ing(verb)) for verb in bases],
         nouns=agents[:1],
         asks=[f"Who {verb} {{}}?" for verb in [*presents, *pasts]],
         changes=True,
@@ -91,6 +128,7 @@ def _relations_of_verbs(group: list[str]) -> Iterator[Relation]:
         ("date", "When", ("{}_on", "year_{}", "date_{}", "{}_date")),
     ):
         names = [pattern.format(verb) for verb in participles for pattern in patterns]
+        names += [f"{kind}_of_{_ing(verb)}" for verb in bases]
         says = [f"{be} {verb} in {{}}" for verb in participles for be in ("is", "was")]
         yield Relation(names, _THINGS, [kind], family + kind, says=says, asks=[f"{word} was {{}} {participles[0]}?"])
 

@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from qagn import _core
@@ -17,6 +17,8 @@ _PER_RELATION, _PER_ANSWER, _LEAD_SENTENCES = 700, 40, 4
 # A lead that names such an object seldom does so to state the fact.
 _SELDOM_STATED = {"twinned_administrative_body", "diplomatic_relation", "described_by_source", "different_from"}
 _SELDOM_STATED |= {"given_name", "family_name", "sex_or_gender", "languages_spoken_or_written", "language_used"}
+# A chain may rightly lead from the answer to a place that holds it.
+_HOLDS_OF_A_REGION = re.compile("country|continent|locat|place")
 
 
 def _question(query: str, text: object, answers: list[str], rivals: list[str], generator: random.Random) -> Question:
@@ -90,6 +92,45 @@ def from_documents(data: Path) -> Iterator[Question]:
         if answers or not row["answers"]:
             rivals = [name for name in _names_in(near) if name not in row["answers"]]
             yield from filter(None, [_question(row["query"], [text], answers, rivals, generator)])
+
+
+def with_lookalikes(questions: list[Question]) -> Iterator[Question]:
+    """A wrong candidate is renamed as another question's answer, so that its type alone can't rule it out.
+
+    Otherwise the only country or sport on a page is nearly always the answer, whatever the page says of it.
+    """
+    generator, answers = random.Random(0), defaultdict(list)
+    for question in questions:
+        answers[question["query"].split()[0]] += question["answers"] if question["stated"] else []
+    for question in questions:
+        (relation, _, subject), support = question["query"].partition(" "), question["supports"][0]
+        text = support if isinstance(support, str) else support["text"]
+        # The opening and the answer's own sentence are left alone: "in Lyon, France" would still say where it is.
+        sentences = [text[start:end] for start, end in _core.sentences(text)]
+        kept = " ".join([subject, *sentences[:1], *(s for s in sentences if any(a in s for a in question["answers"]))])
+        rivals = [name for name in question["candidates"] if name in text and name not in kept]
+        lookalike = generator.choice(answers[relation] or [subject])
+        if not rivals or not question["stated"] or lookalike.lower() in f"{subject} {question['supports']}".lower():
+            yield question
+            continue
+        rival = generator.choice(rivals)
+        text = text.replace(rival, lookalike)
+        supports = [text if isinstance(support, str) else support | {"text": text}, *question["supports"][1:]]
+        candidates = [lookalike if name == rival else name for name in question["candidates"]]
+        yield question | {"supports": supports, "candidates": candidates}
+
+
+def from_links(constructed: Iterable[Question]) -> Iterator[Question]:
+    """Constructed questions less their answers, so that the chains which links make in real text lead to none.
+
+    The subject's own text may state a further true answer, so a candidate that stands beside the subject goes too.
+    """
+    for question in constructed:
+        relation, _, subject = question["query"].partition(" ")
+        own = " ".join(text for text in map(str.lower, question["supports"]) if subject.split()[-1] in text)
+        wrong = [name for name in question["candidates"] if name != question["answer"] and name not in own]
+        if own and len(wrong) > 1 and not _HOLDS_OF_A_REGION.search(relation):
+            yield question | {"candidates": wrong, "answer": wrong[0], "stated": False}
 
 
 def from_chains(data: Path) -> Iterator[Question]:

@@ -2,10 +2,10 @@
 
 import itertools
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from recipes.reading.phrasebook import KINDS, WITHIN, Relation, base, past
+from recipes.reading.phrasebook import KINDS, WITHIN, Relation, base, gerund, past, present
 
 # A fact holds, or is denied, or held once, or is only planned or rumoured.
 Status = Literal["holds", "denied", "former", "unsure"]
@@ -28,6 +28,19 @@ _MENTIONS = ["was once compared to {}", "is often confused with {}", "is mention
 _MENTIONS += ["has nothing to do with {}", "was in a dispute with {}", "appears in a report on {}", "is unlike {}"]
 _DOUBTS = ["It is often wrongly said that", "Some falsely claim that", "It is a myth that", "It is not true that"]
 _DOUBTS += ["There is no evidence that", "Rumour has it that", "An early report mistakenly stated that"]
+_ONCE = ["until 2011", "until last spring", "formerly", "in the past", "before the move", "originally", "at one time"]
+_PREPOSITIONS = ["after the", "for a", "despite the", "during a", "with little", "because of the", "as part of a"]
+# What stands between a subject and its verb without changing what is said.
+_LEAD_INS = ["went on to", "came to", "continues to", "is known to", "chose to", "happens to", "was the first to"]
+# One thing took another's place. {0} is the noun, {1} what holds now and {2} what held once.
+_HANDOVERS = ["{1} replaced {2} as <> {0}", "{1} succeeded {2} as {0}", "{2} was succeeded as {0} by {1}"]
+_HANDOVERS += ["<> {0} changed from {2} to {1}", "{1} has been <> {0} since {2} withdrew", "<> {0} was {2}, then {1}"]
+_HANDOVERS += [
+    "{2} gave way to {1} as <> {0}",
+    "after {2}, {1} became <> {0}",
+    "until May <> {0} was {2}; today it is {1}",
+    "<> {0}, once {2}, is now {1}",
+]
 
 
 @dataclass(eq=False)
@@ -37,6 +50,7 @@ class Thing:
     kind: str  # such as "town"
     pronouns: tuple[str, str, str]
     facts: list["Statement"] = field(default_factory=list)
+    passing: list["Thing"] = field(default_factory=list)  # those that its page names, and states nothing about
     within: "Thing | None" = None
     has_page: bool = False
     beside_country: bool = False  # it is written "Lyon, France"
@@ -53,8 +67,10 @@ class Statement:
 
 
 class Writer:
-    def __init__(self, generator: random.Random) -> None:
-        self._generator, self._pick = generator, generator.choice
+    def __init__(self, generator: random.Random, nouns: list[str], participles: list[str]) -> None:
+        """The words fill out sentences, so that the reader meets words that mean nothing to the question."""
+        self._generator, self._pick, self._nouns = generator, generator.choice, nouns
+        self._participles = participles
 
     def _chance(self, probability: float) -> bool:
         return self._generator.random() < probability
@@ -62,10 +78,12 @@ class Writer:
     def page(self, thing: Thing, others: list[Thing], *, named: bool) -> str:
         """`others` may be mentioned in passing. If not `named`, a title alone says what the page is about."""
         facts = self._generator.sample(thing.facts, len(thing.facts))
+        remarks = [self._remark(thing, other) for other in thing.passing]
         if self._chance(0.07):
             lines = [self._field(fact) or self._sentence(thing, [fact]) for fact in facts]
-            return "\n".join([self._opening(thing, [], named), *lines])
-        sentences = [self._opening(thing, facts, named)]
+            return "\n".join([self._opening(thing, [], named), *lines, *remarks])
+        changes = self._changes(thing, facts, named)
+        sentences = [self._opening(thing, facts, named), *changes, *remarks]
         while facts:
             size = self._pick([1, 1, 2, 2, 3])
             sentences.append(self._sentence(thing, facts[:size], named=named))
@@ -74,6 +92,43 @@ class Writer:
             passing = self._pick(_MENTIONS).format(self._pick(others).name)
             sentences.insert(self._generator.randint(1, len(sentences)), _closed(f"{thing.pronouns[0]} {passing}"))
         return " ".join(sentences)
+
+    def _remark(self, thing: Thing, other: Thing) -> str:
+        """A sentence of any words, in which the other thing has some part."""
+        nouns, verbs = self._generator.sample(self._nouns, 2), self._generator.sample(self._participles, 2)
+        nouns[0] = present(nouns[0])  # a plural is made alike
+        to, (it, them, its) = self._pick(["for", "from", "to", "with", "against", "about", "towards"]), thing.pronouns
+        forms = [f"{nouns[0]} {verbs[0]} {to} {other.name} {verbs[1]} {self._pick(['near', 'beside', 'past'])} {them}"]
+        forms += [f"{nouns[0]} from {other.name} {verbs[0]} {them}", f"{it} {verbs[0]} {nouns[0]} {to} {other.name}"]
+        forms += [f"{its} {nouns[1]} was {verbs[0]} {to} {other.name}", f"{other.name} {verbs[0]} a similar {nouns[1]}"]
+        forms += [f"{nouns[0]} once {verbs[0]} {them} to {other.name}", f"{it} also has {nouns[0]} {to} {other.name}"]
+        return _closed(self._pick(forms))
+
+    def _changes(self, thing: Thing, facts: list[Statement], named: bool) -> list[str]:
+        """Sentences that tell what held once from what holds now by the order of events. Takes their facts."""
+        sentences = []
+        for old, new in itertools.permutations(list(facts), 2):
+            is_pair = old.status == "former" and new.is_current and old.relation is new.relation
+            if not is_pair or old.backwards != new.backwards or not _is_plain(new) or self._chance(0.55):
+                continue
+            subject, (pronoun, _, whose) = self._reference(thing, named), thing.pronouns
+            then, now = (self._predicate(replace(fact, status="holds", is_current=False)) for fact in (old, new))
+            nouns = new.relation.roles if new.backwards else new.relation.nouns
+            names = self._object(new.object), self._object(old.object)
+            forms = [self._pick(_HANDOVERS).replace("<>", whose).format(noun, *names) for noun in nouns[:2]]
+            if now:
+                forms += [f"{subject} {self._pick(['left', 'parted with', 'gave up'])} {names[1]} in 2015 and {now}"]
+                forms += [
+                    f"{subject} {_in_past(then)} {self._pick(['at first', 'for years'])}, but {pronoun} now {now}"
+                ]
+                forms += [f"after {_as_gerund(then)}, {subject} {now}"] * bool(_as_gerund(then))
+                forms += [f"once {_reduced(then)}, {subject} {now}"] * bool(_reduced(then))
+            if new.object.type == "place" and not new.backwards and new.relation.family in ("located", "residence"):
+                forms += [f"{subject} moved from {names[1]} to {names[0]}"] * (thing.type != "person")
+            if forms:
+                sentences.append(_closed(self._pick(forms)))
+                facts[:] = [fact for fact in facts if fact not in (old, new)]
+        return sentences
 
     def _opening(self, thing: Thing, facts: list[Statement], named: bool) -> str:
         """Takes some of the facts."""
@@ -93,6 +148,8 @@ class Writer:
             )
             return _closed(self._pick(forms if named else [f"{kind} in {holder}", f"It {lies.format(holder)}"]))
         start = f"{name} {self._pick(['is', 'is', 'was'])} {kind}" if named else kind
+        if self._chance(0.6):  # an opening says where its thing is, if the page does
+            facts.sort(key=lambda fact: fact.relation.family == "located")
         if not facts or self._chance(0.3) or not (said := self._predicate(facts[-1])):
             return _closed(start)
         first = facts.pop()
@@ -143,12 +200,18 @@ class Writer:
         first, *rest = predicates
         joined = self._joined(predicates)
         forms = [f"{subject} {joined}"] * 4 + [f"{self._pick(_OPENERS)}{subject} {joined}"]
+        forms += [f"{self._filler()}, {subject} {joined}"]
         forms += [_reduced(joined) or joined] * (0 if named else 3)
         if rest:
             others = self._joined(rest)
             forms += [f"{self._pick(['Although', 'While', 'Though'])} {subject} {first}, {thing.pronouns[0]} {others}"]
             forms += [f"{thing.name if named else 'the ' + thing.kind}, {self._which(thing)} {first}, {others}"]
             forms += [f"{_reduced(first)}, {subject} {others}"] * (3 if _reduced(first) else 0)
+            if doing := _as_gerund(first):
+                forms += [f"{subject} {others}{self._pick([', ', ' while ', ', besides '])}{doing}"]
+                forms += [f"{doing}, {subject} {others}"]
+            if first.startswith(("is the ", "is a ")):
+                forms += [f"{first[3:]}, {subject} {others}"] * 3
         return _closed(self._pick(forms))
 
     def _joined(self, predicates: list[str]) -> str:
@@ -197,8 +260,17 @@ class Writer:
             if not others:
                 return ""
             forms = [f"has {{}} as {self._pick(others)}", f"has a {self._pick(others)}, {{}},"]
-        said = self._with_status(self._pick(forms), fact).format(self._object(fact.object, fact))
-        return said + self._pick(_TAILS) if self._chance(0.12) and fact.status == "holds" else said
+        said = self._with_status(self._pick(forms), fact)
+        start, _, preposition = said.removesuffix(" {}").rpartition(" ")
+        if fact.instead_of and said.endswith(" {}") and preposition in ("in", "by", "at", "for") and self._chance(0.5):
+            return f"{start} not {preposition} {fact.instead_of.name} but {preposition} {self._object(fact.object)}"
+        said = said.format(self._object(fact.object, fact))
+        if fact.instead_of is None and fact.status == "holds" and self._chance(0.2):
+            return said + self._pick([self._pick(_TAILS), f" {self._filler()}"])
+        return said
+
+    def _filler(self) -> str:
+        return f"{self._pick(_PREPOSITIONS)} {self._pick(self._nouns)}"
 
     def _with_status(self, said: str, fact: Statement) -> str:
         verb, _, rest = said.partition(" ")
@@ -213,7 +285,7 @@ class Writer:
             )
         if fact.status == "former":
             once = self._pick(["formerly", "formerly", "previously", "once", "originally", "at first", "earlier"])
-            then = f"{past(verb)} {rest}"
+            then = _in_past(said)
             forms = [f"was {once} {rest}" if is_be else f"{once} {then}"] * 4
             forms += [f"{then} {self._pick(['until 2009', 'until last year', 'in the past', 'before that'])}"] * 2
             if is_be:
@@ -225,6 +297,8 @@ class Writer:
         if fact.is_current and self._chance(0.7):
             now = self._pick(["now", "now", "currently", "today", "nowadays", "since"])
             return f"is {now} {rest}" if is_be else f"{now} {said}"
+        if is_present and not is_be and verb != "has" and self._chance(0.06):
+            return f"{self._pick(_LEAD_INS)} {base(verb)} {rest}"
         if self._chance(0.08):
             adverb = self._pick(
                 ["itself", "in turn", "then", "later", "also", "still", "soon", "eventually", "largely"]
@@ -238,10 +312,14 @@ class Writer:
         target = thing.pronouns[1] if subject == thing.pronouns[0] else subject
         whose = thing.pronouns[2] if subject == thing.pronouns[0] else f"{subject}'s"
         status = fact.status
+        if subject == thing.pronouns[0] and thing.type not in ("person", "place") and self._chance(0.15):
+            target = f"{self._pick(['the', whose])} {self._pick(self._nouns)}"  # "X built the nave", on a church's page
         if status == "unsure" and self._chance(0.6):
             claim = Statement(relation, fact.object, backwards=fact.backwards)
             return f"{self._pick(_DOUBTS)} {self._clause(thing, claim, named)}"
         name, forms = self._object(fact.object, fact), []
+        if status == "former" and self._chance(0.2) and (said := self._predicate(replace(fact, status="holds"))):
+            return f"{self._pick(_ONCE)} {subject} {_in_past(said)}"
         if said := self._predicate(fact):
             forms += [f"{subject} {said}"] * 2
         if verbs:
@@ -262,6 +340,8 @@ class Writer:
             elif self._chance(0.2):
                 noun = f"{self._pick(['current', 'present', 'new', 'main', 'only'])} {noun}"
             at = "in " if fact.object.type == "place" and self._chance(0.5) else ""
+            if status == "former" and self._chance(0.3):
+                return f"{self._pick(_ONCE)} {whose} {self._pick(nouns)} was {at}{name}"
             forms += [f"{whose} {noun} {be} {at}{name}"] * 2 + [f"{name} {be} {whose} {noun}"]
             forms += [f"the {noun} of {target} {be} {at}{name}", f"the {noun} {be} {at}{name}"]
             forms += [f"{name} {be} the {noun} of {target}", f"{name} {be} the {noun}"]
@@ -284,6 +364,18 @@ def _reduced(said: str) -> str:
     if verb == "has" and (rest.startswith(("a ", "its ")) or " by " in rest) and not rest.startswith("been "):
         return f"with {rest}"
     return rest if verb in ("is", "was") and not rest.startswith(("a ", "an ", "the ", "not ", "in ", "by ")) else ""
+
+
+def _as_gerund(said: str) -> str:
+    """ "works for X" as "working for X". Empty where that can't be formed."""
+    verb, _, rest = said.partition(" ")
+    is_plain_verb = verb not in ("does", "used", "nowadays") and not rest.startswith("to ")
+    return f"{gerund(verb)} {rest}" if is_plain_verb and gerund(verb) else ""
+
+
+def _in_past(said: str) -> str:
+    verb, _, rest = said.partition(" ")
+    return f"{past(verb)} {rest}"
 
 
 def _capital(text: str) -> str:

@@ -31,10 +31,7 @@ def records(examples):
     return examples + generated.questions(20) + [generated.tangled(generator) for _ in range(200)]
 
 
-@pytest.mark.parametrize(
-    "number",
-    [0, 1, pytest.param(2, marks=pytest.mark.xfail(strict=True, reason="a weak chain outweighs the graph")), 3, 4, 5],
-)
+@pytest.mark.parametrize("number", range(6))
 def test_the_examples_are_answered_rightly(predictor, examples, number):
     assert next(predictor.predict([examples[number]])).answer == examples[number]["answer"]
 

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from qagn import _core
+from qagn.layers.groups import Groups
 from qagn.layers.layout import Layout
 
 _SHAPE_FEATURES = 7
@@ -21,6 +22,16 @@ def _head(inputs: int, width: int, bias: float) -> nn.Sequential:
     nn.init.zeros_(last.weight)
     nn.init.constant_(last.bias, bias)
     return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), last)
+
+
+def _most_trust(odds: Tensor, names: Groups, wariness: float) -> Tensor:
+    """On invented pages even a doubted reading is mostly right, but on others it mustn't outweigh the graph.
+
+    So a doubted chain gains no trust, and a doubted mention loses some, unless it vies with another about the subject.
+    """
+    is_direct = odds[:, 1] >= odds[:, 0]
+    vying = names.spread(names.sum((odds[:, 1:] > -12).float()))[:, 0] > 1
+    return (4 * odds[:, 0].clamp(min=0) - wariness * is_direct).masked_fill(is_direct & vying, torch.inf)
 
 
 class Completion(nn.Module):
@@ -42,8 +53,9 @@ class Completion(nn.Module):
 
 
 class Arbiter(nn.Module):
-    def __init__(self, *, state_width: int, vector_width: int, width: int) -> None:
+    def __init__(self, *, state_width: int, vector_width: int, width: int, wariness: float) -> None:
         super().__init__()
+        self.wariness = float(wariness)
         self.unmentioned = list(_core.FEATURES["name_evidence"]).index("unmentioned")
         self.length = list(_core.FEATURES["support_features"]).index("length")
         # Among many candidates from the supports, as in WikiHop, one that is stated is often true and yet not the one
@@ -106,6 +118,8 @@ class Arbiter(nn.Module):
         if not self.training:
             crowded = names.spread(((choices[:, 0] - 4) / 3).clamp(0, 1)) * (1 - listed)
             trust = trust - self.caution * crowded.index_select(0, rows)
+            if self.wariness > 0:
+                trust = torch.minimum(trust, _most_trust(odds, names, self.wariness).index_select(0, rows))
         read = odds[:, 0].index_select(0, rows) + trust
         return doubted.index_copy(0, rows, torch.logaddexp(doubted.index_select(0, rows), read))
 

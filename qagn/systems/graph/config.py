@@ -28,6 +28,8 @@ class GraphConfig(Choosing.Config, frozen=True):
     links: bool = True
     recall_width: Count = 64  # 0 leaves out answer statistics
     window_width: Annotated[int, msgspec.Meta(ge=0, multiple_of=4)] = 0  # 0 leaves out the window reader
+    wariness: float = 0.0  # the log-odds that a doubted mention loses; 0 puts no limit on what is doubted
+    sure_chain: float = 1.5  # the log-odds under which a chain of windows is doubted
     vector_dropout: Share = 0.2
 
 
@@ -38,7 +40,7 @@ _SCHEDULE = {"epochs": 10, "batch_size": 32, "learning_rate": 1e-4, "decay": Fal
 _PAPER = _SIZES | _EQUATIONS | _NO_ADDITIONS | _SCHEDULE | {"real_repeats": 1, "bfloat16": True, "calibrate": False}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {"window_width": 64},
+    "default": {"window_width": 64, "sure_chain": 1.0, "wariness": 2.0},
     "entity-rgcn": _PAPER | {"positions": "none", "query_attention": False},
     "pos-qagn-early": _PAPER | {"positions": "early"},
     "pos-qagn-late": _PAPER | {"positions": "late"},

@@ -24,13 +24,13 @@ class ReadingScorer(Scorer):
         super().__init__(network)
         sizes = {"vector_width": network.words.width, "width": config.window_width}
         self.reader = WindowReader(dropout=config.vector_dropout, **sizes)
-        self.arbiter = Arbiter(state_width=network.state_width, **sizes)
+        self.arbiter = Arbiter(state_width=network.state_width, wariness=config.wariness, **sizes)
         self.register_buffer("mixture", torch.ones(1))  # one over the temperature
         # With nothing about the subject to read, this share goes to all candidates alike, and none reaches 0.9.
         self.blind_doubt = 0.25
         # The reader learns chains mostly on invented pages, and on others those that it half believes are often false.
         # So a chain whose log-odds are under the first of these loses up to the second.
-        self.sure_chain, self.chain_doubt = 1.5, 2.5
+        self.sure_chain, self.chain_doubt = config.sure_chain, 2.5
 
     def read(self, graphs: dict[str, Tensor]) -> Tensor:
         """The log-odds that each path states the relation."""
