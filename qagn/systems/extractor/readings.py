@@ -15,6 +15,8 @@ _REST_OF_A_NUMBER = re.compile(r"(?<=\d)(?:,\d{3}\b|\.\d+)+")
 _PAIRS = {"(": ")", "[": "]", "“": "”"}
 _ASKS_YEAR = re.compile(r"\b(?:what|which|the) year\b", re.I)
 _YEAR = re.compile(r"\b\d{4}\b")
+_ASKS_AMOUNT = re.compile(r"\bhow (?:much|long)\b", re.I)
+_BEFORE_ITS_USE = re.compile(r"\D*\d.*(?= to [a-z]+$)")  # "£3m to build", "2 hours to finish"
 
 
 class Option(NamedTuple):
@@ -91,9 +93,11 @@ def _same_word(left: str, right: str) -> bool:
 
 
 def _as_asked(question: str, text: str, start: int, end: int) -> tuple[int, int]:
-    """A year where a year is asked for, and a count without the noun that the question gave."""
+    """A year where a year is asked for, a count without the noun that the question gave, an amount without its use."""
     if _ASKS_YEAR.search(question) and len(years := list(_YEAR.finditer(text, start, end))) == 1:
         return years[0].span()
+    if _ASKS_AMOUNT.search(question) and (amount := _BEFORE_ITS_USE.match(text, start, end)):
+        return amount.span()
     counted = re.search(r"\bhow many (\w+)", question, re.I)
     if counted and text[start:end].lower().endswith(f" {counted[1].lower()}"):
         return start, end - len(counted[1]) - 1
