@@ -173,8 +173,8 @@ class Shelf:
         """
         scored = sorted(self._scored(question, numbers, subject))
         among_pages = subject is None and len({self.passages[number].title for number in numbers}) > 1
-        read_whole, most_filler = _SPARING_AMONG_PAGES if among_pages else _SPARING
-        if self.is_thorough or sum(sentence.pieces for sentence in scored) <= read_whole:
+        most_unspared, most_filler = _SPARING_AMONG_PAGES if among_pages else _SPARING
+        if self.is_thorough or sum(sentence.pieces for sentence in scored) <= most_unspared:
             most_filler = WINDOW_PIECES
         chosen: list[tuple[int, int, int]] = []
         size, filler = 0, 0

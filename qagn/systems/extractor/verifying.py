@@ -52,9 +52,10 @@ def holds(shelf: Shelf, question: Shape) -> Plan:
     found = (by_hops or (yield from ask_about(shelf, question, subject)))._replace(route="polar")
     if not found.options or found.text != "no":
         return found
-    if _asks_kind(question) and shelf.pages_of(subject) and chance_of_yes(found) < 0.1:
+    asks_kind = _asks_kind(question)
+    if asks_kind and shelf.pages_of(subject) and chance_of_yes(found) < 0.1:
         return found._replace(silence=0.0, options=[found.options[0]._replace(probability=max(found.probability, 0.6))])
-    if not _asks_kind(question) and not _is_raised(shelf, question, found):
+    if not asks_kind and not _is_raised(shelf, question, found):
         return found._replace(silence=max(found.silence, found.probability))
     return found
 

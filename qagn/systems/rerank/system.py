@@ -86,11 +86,10 @@ class RerankSystem(Choosing, kind="rerank"):
         log_probabilities, node_scores, attention, bases, path_odds, worth = self._judge_and_select(graphs)
         least = torch.where(bases == BASES.index("stated"), _PLAINLY_STATED, self.config.sure)
         counts = batch.columns.candidate_counts().tolist()
-        scores, settled = list(log_probabilities.split(counts)), (log_probabilities.exp() > least).cpu().split(counts)
-        on_cpu, worths = (
-            log_probabilities.cpu().split(counts),
-            worth.cpu().split(batch.columns.sizes("support").tolist()),
-        )
+        scores = list(log_probabilities.split(counts))
+        settled = (log_probabilities.exp() > least).cpu().split(counts)
+        on_cpu = log_probabilities.cpu().split(counts)
+        worths = worth.cpu().split(batch.columns.sizes("support").tolist())
         doubtful = [n for n, count in enumerate(counts) if count > 1 and not settled[n].any()]
         asked = [(batch.records[n], on_cpu[n].tolist(), worths[n].tolist()) for n in doubtful]
         for number, rescored in zip(doubtful, self._rescored(asked, [scores[n] for n in doubtful]), strict=True):
