@@ -8,10 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from qagn.layers.dense import has_bfloat16
+from qagn.layers.devices import CPU
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 PREDICT, QAGN = (Path(sys.executable).with_name(name) for name in ("qagn-predict", "qagn"))
 END_TO_END = "JSON in to rows out, less start-up"
+FLOATS = "bfloat16" if has_bfloat16(CPU) else "float32"  # the fastest that this processor has
 LONG = bool(os.environ.get("LONG_BENCHMARKS"))
 long = pytest.mark.skipif(not LONG, reason="it is slow; set LONG_BENCHMARKS=1")
 HOSTS = ["qagn-predict on JSON", "qagn-embed on JSON", "qagn-predict on a store", "qagn's Python host on a store"]

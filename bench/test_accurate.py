@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from bench.programs import needs_download
+from bench.programs import FLOATS, needs_download
 from qagn.graph.batch import Batch
-from qagn.layers.dense import accelerate, has_bfloat16
+from qagn.layers.dense import accelerate
 from qagn.layers.devices import CPU, to_device
 from qagn.records.record import parse_record
 from qagn.systems.rerank.language_model import replies
@@ -12,7 +12,6 @@ from qagn.systems.saving import load_folder, locate, read_manifest
 from qagn.systems.system import Runtime
 
 RECORDS = 2
-FLOATS = "bfloat16" if has_bfloat16(CPU) else "float32"
 GROUP = "`accurate`'s language model"
 
 

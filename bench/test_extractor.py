@@ -6,9 +6,9 @@ import pytest
 import torch
 
 import qagn
-from bench.programs import SHARED, needs_download
+from bench.programs import FLOATS, SHARED, needs_download
 from qagn.evaluation.text import f1
-from qagn.layers.dense import accelerate, has_bfloat16
+from qagn.layers.dense import accelerate
 from qagn.layers.devices import CPU
 from qagn.systems.extractor.reader import read_all
 from qagn.systems.extractor.system import Extractor
@@ -17,7 +17,6 @@ from qagn.systems.saving import load_folder, locate
 from qagn.systems.system import Runtime
 
 QUESTIONS, BATCH, LONGEST = 40, 16, 24
-FLOATS = "bfloat16" if has_bfloat16(CPU) else "float32"
 MULTIHOP = SHARED / "data/multihop"
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from msgspec.structs import replace
 
+from qagn import Predictor
 from qagn.evaluation.text import exact_match
 from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns
@@ -19,7 +20,7 @@ from qagn.systems.extractor.consulting import REREAD
 from qagn.systems.rerank.system import RerankSystem
 from qagn.systems.saving import load_folder, locate, save_folder
 from qagn.systems.system import Runtime
-from recipes.default import records_in
+from recipes.default import questions_in
 from recipes.extractor import as_record, fit_scaling, read
 
 CONFIG = RerankSystem.Config(
@@ -29,12 +30,15 @@ CONFIG = RerankSystem.Config(
     support_tokens=90,
     by_sentence=True,
 )
-SURE, WIKIHOP_QUESTIONS = 0.85, 40
+SURE = 0.85
 ENGLISH_QUESTIONS = {"hotpotqa": 60, "musique": 30}
 
 
 def mixing_weights(reranker: RerankSystem, held_out: Path) -> list[float]:
-    batch = Batch(list(itertools.islice(records_in(held_out), WIKIHOP_QUESTIONS)))
+    """On the questions that they will be used for, those that the graph isn't sure of."""
+    questions = questions_in(held_out)
+    rows = Predictor.load().predict(questions)
+    batch = Batch([as_record(q) for q, row in zip(questions, rows, strict=True) if (row.probability or 0) <= SURE])
     graph_model = load_folder(locate("default"))
     parts = list(graph_model.built(batch))
     graph, both = (

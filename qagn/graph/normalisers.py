@@ -1,12 +1,12 @@
 """The normalisers 1 / c_ir of equation 2, from group sizes alone."""
 
-import contextlib
 import functools
 from collections.abc import Callable
 
 import numpy as np
 
 from qagn.graph.columns import Array, Columns
+from qagn.graph.kernels import compiled
 
 # Loading numba takes most of a second, in which Python runs the same kernel over many more nodes than this.
 _MOST_INTERPRETED_NODES = 2000
@@ -41,10 +41,7 @@ def _inverse_in_degrees(
 def compiled_kernel() -> Callable[..., Array]:
     import numba
 
-    kernel = numba.njit(_inverse_in_degrees, nogil=True, boundscheck=True)
-    # With neither the package nor the user's cache folder writable, it compiles once a run.
-    with contextlib.suppress(RuntimeError):
-        kernel.enable_caching()
+    kernel: Callable[..., Array] = compiled(numba.njit, nogil=True, boundscheck=True)(_inverse_in_degrees)
     return kernel
 
 

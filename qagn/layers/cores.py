@@ -1,6 +1,7 @@
-"""How many cores torch uses, and keeping it usable after a fork."""
+"""How many cores torch uses, running a kernel on them, and keeping it usable after a fork."""
 
 import contextlib
+import ctypes
 import functools
 import os
 from typing import Any
@@ -28,6 +29,27 @@ def using_cores(count: int | None) -> contextlib.AbstractContextManager[Any]:
 def use_one_core() -> None:
     """For good, on this thread: a batch a core beats splitting each small operation."""
     using_cores(1)
+
+
+@functools.cache
+def _parallel_region() -> Any:
+    """What `#pragma omp parallel` compiles to, in torch's own OpenMP. Those of GCC, LLVM and Intel have it."""
+    region = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+    if region is not None:
+        region.restype, region.argtypes = None, [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint, ctypes.c_uint]
+    return region
+
+
+def can_share_cores() -> bool:
+    return _parallel_region() is not None
+
+
+def on_each_core(function: int, argument: int, *, alone: bool) -> None:
+    """Calls a C function of one pointer on each of torch's threads, without the GIL, and waits for them all.
+
+    Other threads would compete with torch's, which spin between its operations.
+    """
+    _parallel_region()(function, argument, 1 if alone else torch.get_num_threads(), 0)
 
 
 def _end_idle_threads() -> None:

@@ -1,4 +1,4 @@
-"""How a GPU must compute, for a run to resume to the same weights and to lose no small gradients."""
+"""How a step computes: fast, and yet so that a run resumes to the same weights and loses no small gradients."""
 
 import contextlib
 import functools
@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import PackedSequence
+
+from qagn.layers.int16 import int16_products
 
 
 @contextlib.contextmanager
@@ -28,13 +30,16 @@ def repeatable(device: torch.device) -> Iterator[None]:
 
 @contextlib.contextmanager
 def mixed_precision(module: nn.Module, device: torch.device, *, enabled: bool) -> Iterator[None]:
-    """bfloat16, which needs no loss scaling. Autocast would give cuDNN float16, so its layers stay in float32."""
+    """bfloat16, which needs no loss scaling. Autocast would give cuDNN float16, so its layers stay in float32.
+
+    Without it, a CPU's large products are in 16-bit integers.
+    """
     on_cudnn = enabled and device.type == "cuda"
     recurrent = [part for part in module.modules() if isinstance(part, nn.RNNBase)] if on_cudnn else []
     for layer in recurrent:
         vars(layer)["forward"] = functools.partial(_in_float32, layer.forward)
     try:
-        with torch.autocast(device.type, torch.bfloat16, enabled=enabled):
+        with torch.autocast(device.type, torch.bfloat16, enabled=enabled), int16_products(module, device):
             yield
     finally:
         for layer in recurrent:

@@ -29,8 +29,7 @@ def second_plan(record: Record, shelf: Shelf, first: Finding) -> Plan:
     question = shape_on(record, shelf)
     if first.is_silent and first.route == "chosen" and any(m.parse is date_of for m in pairs.measures(question)):
         return first  # a date is missing, and it would only guess
-    shelf.is_thorough = True
-    found = yield from read_whole(shelf, question, last=[place.passage for place in first.evidence])
+    found = yield from read_whole(shelf, question, last=[place.passage for place in first.evidence], filled=True)
     return found._replace(route=REREAD, inferred=first.inferred or first.route == "chosen")
 
 

@@ -87,11 +87,17 @@ Plan = Generator[Read | Search, Any, Finding]
 
 
 def read(
-    shelf: Shelf, question: Shape, numbers: Sequence[int], subject: str | None = None, most: int = _MOST_WINDOWS
+    shelf: Shelf,
+    question: Shape,
+    numbers: Sequence[int],
+    subject: str | None = None,
+    most: int = _MOST_WINDOWS,
+    *,
+    filled: bool = False,
 ) -> Plan:
     """Reads on, a window at a time, until one answers."""
     best, asked = NOTHING, question.spelled()
-    for excerpts in itertools.islice(shelf.windows(asked, numbers, subject), most):
+    for excerpts in itertools.islice(shelf.windows(asked, numbers, subject, filled=filled), most):
         reading: Reading = yield Read(asked, tuple(excerpts), is_polar(question.text))
         denials = [option for option in reading.options if _denies(option.text, question)]
         options = _fitting([option for option in reading.options if option not in denials], question, excerpts)
@@ -194,7 +200,9 @@ def _is_a(shelf: Shelf, option: Option, area: str) -> bool:
     return not pages and _BEFORE_A_COUNTRY.search(before) is not None
 
 
-def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = (), last: Sequence[int] = ()) -> Plan:
+def read_whole(
+    shelf: Shelf, question: Shape, first: Sequence[int] = (), last: Sequence[int] = (), *, filled: bool = False
+) -> Plan:
     """The question in one pass, over `first`, the passages found that bear on its names, and `last`."""
     hits: Hits = yield Search(question.spelled())
     named = [number for number, _ in hits if any(shelf.bearing(number, name) > Bearing.NONE for name in question.names)]
@@ -206,7 +214,7 @@ def read_whole(shelf: Shelf, question: Shape, first: Sequence[int] = (), last: S
         hits = [hit for hit in hits if hit[0] in first or shelf.has_any(hit[0], things)]
     numbers = [number for rank, (number, relevance) in enumerate(hits) if rank < 2 or relevance > _LEAST_RELEVANCE]
     numbers = [*list(dict.fromkeys([*first, *numbers]))[:_MOST_PASSAGES], *last]
-    found = yield from read(shelf, question, list(dict.fromkeys(numbers)), most=1 if shelf.is_thorough else 3)
+    found = yield from read(shelf, question, list(dict.fromkeys(numbers)), most=1 if filled else 3, filled=filled)
     return found._replace(route="whole")
 
 

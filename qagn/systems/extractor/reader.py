@@ -10,7 +10,6 @@ from torch import Tensor
 
 from qagn.graph.columns import Columns, offsets_of
 from qagn.layers.devices import to_device
-from qagn.layers.int8 import SAMPLE_QUESTION, SAMPLE_TEXT
 from qagn.layers.scripting import inference
 from qagn.layers.sequences import in_batches
 from qagn.systems.extractor.readings import Reading, reading_of
@@ -18,6 +17,10 @@ from qagn.systems.extractor.windows import Excerpt, Window
 
 _BATCH_TOKENS = {"cpu": 768, "cuda": 16384}  # on a CPU, what stays in a core's cache
 _OUTCOMES = 24
+_SAMPLE = (
+    "The old harbour bridge was opened on 12 May 1931 by Queen Mary. It is 420 metres long, cost $3 million, and now "
+    "belongs to the city council (since 1974), which closed it to cars."
+)
 
 
 def tokenizer_of(description: str) -> Tokenizer:
@@ -29,7 +32,7 @@ def tokenizer_of(description: str) -> Tokenizer:
 
 
 def sample_window(tokenizer: Tokenizer) -> Window:
-    return Window(tokenizer, SAMPLE_QUESTION, [Excerpt(0, "", SAMPLE_TEXT, ((0, len(SAMPLE_TEXT)),))], polar=False)
+    return Window(tokenizer, "Who owns the bridge?", [Excerpt(0, "", _SAMPLE, ((0, len(_SAMPLE)),))], polar=False)
 
 
 def columns_of(windows: Sequence[Window]) -> Columns:

@@ -57,7 +57,6 @@ class Shelf:
         self.passages, self.corpus = list(passages), corpus
         self.hits: dict[str, Hits] = {}  # of the searches made so far
         self.known: Container[str] = ()  # the keys of the objects that the record's relation is known to take
-        self.is_thorough = False  # whether a window is filled up with sentences that are unlike the question
         self._shelved: dict[int, int] = {}  # by their number in the corpus
         self._looked_up: set[str] = set()
         self._words: dict[int, str] = {}
@@ -166,15 +165,18 @@ class Shelf:
             self._words[number] = f" {folded(passage.title)} {folded(passage.text)} "
         return self._words[number]
 
-    def windows(self, question: str, numbers: Sequence[int], subject: str | None = None) -> Iterator[list[Excerpt]]:
+    def windows(
+        self, question: str, numbers: Sequence[int], subject: str | None = None, *, filled: bool = False
+    ) -> Iterator[list[Excerpt]]:
         """The passages' sentences, a window's worth at a time, those most like the question first.
 
-        Of a page about something other than `subject`, only what it says of the subject is read.
+        Of a page about something other than `subject`, only what it says of the subject is read. With `filled`, even
+        the first window is filled up with sentences that are unlike the question.
         """
         scored = sorted(self._scored(question, numbers, subject))
         among_pages = subject is None and len({self.passages[number].title for number in numbers}) > 1
         most_unspared, most_filler = _SPARING_AMONG_PAGES if among_pages else _SPARING
-        if self.is_thorough or sum(sentence.pieces for sentence in scored) <= most_unspared:
+        if filled or sum(sentence.pieces for sentence in scored) <= most_unspared:
             most_filler = WINDOW_PIECES
         chosen: list[tuple[int, int, int]] = []
         size, filler = 0, 0

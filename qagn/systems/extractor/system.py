@@ -14,7 +14,7 @@ from qagn.errors import ModelError, RecordError
 from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns, offsets_of
 from qagn.layers.devices import CPU
-from qagn.layers.int8 import has_int8, quantise
+from qagn.layers.int16 import int16_products, quantise
 from qagn.layers.pretrained import fetch
 from qagn.layers.scripting import script
 from qagn.records.record import Record, Refusal
@@ -82,27 +82,22 @@ class Extractor(Trainable, Exportable, kind="extractor"):
     def _hold(self, network: Any, tokenizer: str) -> None:
         self.network, self.tokenizer, self._description = network, tokenizer_of(tokenizer), tokenizer
 
-    def _quantise(self, *, training: bool) -> None:
-        sample = columns_of([sample_window(self.tokenizer)])
-        layers = self.network.encoder.layers
-        quantise(layers, lambda: run(self.network, sample, CPU), chosen="", after_gelu="narrow", training=training)
-
     def ready(self, runtime: Runtime) -> None:
         self.device, self.precision = runtime.device, runtime.precision_for(wide=True)
         if isinstance(self.network, SpanNetwork):
             self.network.encoder.merge()
-        if isinstance(self.network, SpanNetwork) and runtime.takes_int8:
-            self.precision = "int8"
-            self._quantise(training=False)
+        if isinstance(self.network, SpanNetwork) and runtime.takes_int16:
+            self.precision = "int16"
+            quantise(self.network.encoder.layers)
         else:
             self.network = script(runtime.with_fast_maps(self.network, self.precision))
         self.library, self._known = Library(runtime), KnownObjects(runtime.facts)
 
     def answer(self, batch: Batch, options: Options) -> list[Answer | Refusal]:
         asked = Batch([r.refuse(_TOO_LONG) if len(r.query) > _MOST_QUESTION_CHARACTERS else r for r in batch.records])
-        shelves, findings = self.find(asked.records)
+        (shelves, findings), scalings = self.find(asked.records), self.scalings
         return asked.in_place(
-            answer_of(finding, record, shelf, self.scalings, options)
+            answer_of(finding, record, shelf, scalings, options)
             for finding, record, shelf in zip(findings, asked.records, shelves, strict=True)
         )
 
@@ -111,27 +106,28 @@ class Extractor(Trainable, Exportable, kind="extractor"):
         for record, shelf in zip(records, shelves, strict=True):
             shelf.known = self._known.keys_of(record.relation)
         plans = [plan_for(record, shelf) for record, shelf in zip(records, shelves, strict=True)]
-        findings = carry_out(plans, shelves, self.library.search, self.read)
+        readings: dict[Read, Reading] = {}
+        findings = carry_out(plans, shelves, self.library.search, functools.partial(self.read, readings))
         if self.adviser:
-            findings = self._reconsidered(records, shelves, findings)
+            advised_read = functools.partial(self.read, readings, adviser=self.adviser)
+            scalings = self.scalings
+            unsure = [n for n, found in enumerate(findings) if found.is_a_guess or chance_of(found, scalings) < _SURE]
+            plans = [second_plan(records[n], shelves[n], findings[n]) for n in unsure]
+            again = carry_out(plans, [shelves[n] for n in unsure], self.library.search, advised_read)
+            for number, found in zip(unsure, again, strict=True):
+                findings[number] = found
         return shelves, [
             among_candidates(found, r.names) if r.names else self._known.applied(found, r.relation)
             for found, r in zip(findings, records, strict=True)
         ]
 
-    def _reconsidered(self, records: list[Record], shelves: list[Shelf], findings: list[Finding]) -> list[Finding]:
-        unsure = [n for n, found in enumerate(findings) if found.is_a_guess or chance_of(found, self.scalings) < _SURE]
-        plans = [second_plan(records[n], shelves[n], findings[n]) for n in unsure]
-        read = functools.partial(self.read, adviser=self.adviser)
-        again = dict(
-            zip(unsure, carry_out(plans, [shelves[n] for n in unsure], self.library.search, read), strict=True)
-        )
-        return [again.get(number, found) for number, found in enumerate(findings)]
-
-    def read(self, reads: list[Read], adviser: Adviser | None = None) -> list[Reading]:
-        windows = [Window(self.tokenizer, *read) for read in reads]
-        readings = read_all(self.network, windows, self.device)
-        return advised(windows, readings, adviser) if adviser else readings
+    def read(self, known: dict[Read, Reading], reads: list[Read], adviser: Adviser | None = None) -> list[Reading]:
+        """`known` holds the network's own readings so far, and gains these."""
+        windows = {read: Window(self.tokenizer, *read) for read in reads}
+        new = [read for read in reads if read not in known]
+        known.update(zip(new, read_all(self.network, [windows[read] for read in new], self.device), strict=True))
+        readings = [known[read] for read in reads]
+        return advised(list(windows.values()), readings, adviser) if adviser else readings
 
     @property
     def scalings(self) -> Scalings:
@@ -140,8 +136,6 @@ class Extractor(Trainable, Exportable, kind="extractor"):
     def begin(self, settings: Any, runtime: Runtime) -> None:
         super().begin(settings, runtime)
         self.network.to(runtime.device)
-        if has_int8(runtime.device) and not settings.bfloat16:
-            self._quantise(training=True)
 
     def examples(self, batch: Batch, refuse: Refuse, *, held_out: bool) -> Iterator[Columns]:
         labelled = []
@@ -160,7 +154,8 @@ class Extractor(Trainable, Exportable, kind="extractor"):
 
     def loss(self, examples: Columns) -> tuple[Tensor, Tensor]:
         """An answer may stand in several places, and any of them will do."""
-        log_probabilities = run(self.network, examples, self.runtime.device)
+        with int16_products(self.network, self.runtime.device):  # the loop sees only the narrow adapter
+            log_probabilities = run(self.network, examples, self.runtime.device)
         is_right = torch.zeros_like(log_probabilities, dtype=torch.bool)
         is_right[np.repeat(np.arange(len(examples)), examples.sizes("outcome")), examples["outcome_number"]] = True
         nll = -log_probabilities.masked_fill(~is_right, -torch.inf).logsumexp(1)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from torch import Tensor, nn
 
 from qagn.graph.batch import Batch
-from qagn.layers.int8 import SAMPLE_QUESTION, SAMPLE_TEXT, quantise
+from qagn.layers.int16 import quantise
 from qagn.layers.pretrained import fetch
 from qagn.layers.scripting import script
 from qagn.layers.t5 import T5, from_hugging_face
@@ -28,8 +28,6 @@ from qagn.systems.system import Runtime, Size
 # A stated answer this likely stands. The language model, which has memories of its own, isn't asked.
 _PLAINLY_STATED = 0.8
 _MOST_WRITTEN = 20  # tokens
-# All but the encoder's last maps, whose inputs have outliers that would triple the error of a score.
-_ROUNDS_WELL = r"^(?!encoder.*wo$)"
 
 
 class RerankSystem(Choosing, kind="rerank"):
@@ -64,11 +62,9 @@ class RerankSystem(Choosing, kind="rerank"):
     def ready(self, runtime: Runtime) -> None:
         super().ready(runtime)
         self.precision = runtime.precision_for(wide=True)
-        if isinstance(self.module, Reranker) and runtime.takes_int8:
-            self.precision = "int8"
-            sample = self.prompter.prompt_of(f"{SAMPLE_TEXT} {SAMPLE_QUESTION}", ["the city council", "12 May 1931"])
-            model = self.module.language_model
-            quantise(model, lambda: replies(model, [sample], self.device), chosen=_ROUNDS_WELL)
+        if isinstance(self.module, Reranker) and runtime.takes_int16:
+            self.precision = "int16"
+            quantise(self.module.language_model)
             runtime.with_fast_maps(self.module, "float32").set_submodule("graph", script(self.module.graph))
         else:
             self.module = script(runtime.with_fast_maps(self.module, self.precision))

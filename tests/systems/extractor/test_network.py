@@ -3,10 +3,7 @@ import json
 import pytest
 import safetensors.torch
 import torch
-from torch import nn
 
-from qagn.layers.devices import CPU
-from qagn.layers.int8 import Int8Linear, has_int8
 from qagn.systems.extractor.network import LONGEST, NO, NONE, SPECIAL, YES, SpanNetwork
 from qagn.systems.extractor.roberta import from_hugging_face
 
@@ -47,16 +44,3 @@ def test_merging_the_adapters_changes_no_score(network):
     network.encoder.merge()
     assert not torch.allclose(adapted, plain, atol=1e-2)
     torch.testing.assert_close(network(*INPUTS), adapted, atol=1e-4, rtol=0)
-
-
-@pytest.mark.skipif(not has_int8(CPU), reason="the 8-bit kernels need an x86 processor")
-def test_8_bit_maps_stay_near_float_both_ways_despite_a_huge_channel_and_ignore_their_batch():
-    torch.manual_seed(0)
-    linear, x = nn.Linear(256, 128).requires_grad_(False), torch.randn(70, 256)
-    x[:, 3] = 40
-    fast = Int8Linear(linear, x, after_gelu=False, training=True)
-    assert torch.equal(fast(x)[:5], fast(x[:5]))
-    assert (fast(x) - linear(x)).std() < 0.04 * linear(x).std(0).mean()
-    gradient = torch.randn(70, 128)
-    ours, exact = (torch.autograd.grad(f(x.requires_grad_()), x, gradient)[0] for f in (fast, linear))
-    assert (ours - exact).norm() < 0.03 * exact.norm()
