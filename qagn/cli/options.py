@@ -62,5 +62,5 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
 
 
 def add_precision(parser: argparse.ArgumentParser) -> None:
-    rule = "auto is bfloat16 for a wide model on a device that has it; float32 pins the arithmetic"
+    rule = "auto is 16-bit integers or bfloat16 for a wide model, where they are faster; float32 pins the arithmetic"
     parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help=rule)

@@ -15,6 +15,7 @@ from qagn.graph.builder import Encoder
 from qagn.graph.columns import Array, offsets_of
 from qagn.layers.dense import accelerate, has_bfloat16
 from qagn.layers.devices import working_on
+from qagn.layers.int16 import has_int16, quantise
 from qagn.layers.moving import move
 
 
@@ -72,6 +73,8 @@ def ready_encoder(name: str, device: torch.device, precision: str) -> Encoder:
     if name == StaticEncoder.name:
         return StaticEncoder(WordTable.load())
     encoder = load_contextual(name)
+    if precision == "auto" and has_int16(device):
+        quantise(encoder.module, keep_floats=True)
     narrow = precision == "bfloat16" or (precision == "auto" and has_bfloat16(device))
     accelerate(encoder.module, device, torch.bfloat16 if narrow else torch.float32)
     with working_on(device, "while the encoder was loading"):

@@ -31,19 +31,21 @@ def _product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
 class Int16Linear(nn.Module):
     """A frozen map, whose weights are rounded once."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, *, keep_floats: bool = False) -> None:
         super().__init__()
         self._product = _product(linear.weight, linear.bias)
+        if keep_floats:
+            self.weight, self.bias = linear.weight, linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        return self._product(x)
+        return self._product(x.flatten(0, -2)).contiguous().unflatten(0, x.shape[:-1])
 
 
-def quantise(module: nn.Module) -> None:
-    """Replace every linear map. Each one's float weights are freed as it goes."""
-    for name in [name for name, child in module.named_modules() if isinstance(child, nn.Linear)]:
+def quantise(module: nn.Module, *, keep_floats: bool = False) -> None:
+    """Replace every linear map. Its float weights are freed as it goes, unless the module might read them itself."""
+    for name in [name for name, child in module.named_modules() if type(child) is nn.Linear]:
         linear: Any = module.get_submodule(name)
-        module.set_submodule(name, Int16Linear(linear))
+        module.set_submodule(name, Int16Linear(linear, keep_floats=keep_floats))
 
 
 class _Trained(torch.autograd.Function):

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from qagn.encoders.catalogue import load_contextual
 from qagn.encoders.contextual import ContextualEncoder
+from qagn.layers.int16 import quantise
 from qagn.layers.moving import follow_inputs
 from qagn.layers.scripting import compiling
 from qagn.systems.system import Exportable, Runtime, Trainable
@@ -36,12 +37,16 @@ class Encoded(Exportable, Trainable):
 
     def begin(self, settings: Any, runtime: Runtime) -> None:
         super().begin(settings, runtime)
-        if self.contextual:
-            runtime.with_fast_maps(self.contextual.module, self.precision)
+        self._ready_encoder(runtime)
 
     def ready(self, runtime: Runtime) -> None:
         super().ready(runtime)
+        self._ready_encoder(runtime)
+
+    def _ready_encoder(self, runtime: Runtime) -> None:
         if self.contextual:
+            if runtime.takes_int16:
+                quantise(self.contextual.module, keep_floats=True)
             runtime.with_fast_maps(self.contextual.module, self.precision)
 
     def exported(self) -> tuple[nn.Module, str]:

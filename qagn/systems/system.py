@@ -64,7 +64,7 @@ class Runtime:
 
     @property
     def takes_int16(self) -> bool:
-        """Whether a pretrained transformer is to multiply in 16-bit integers."""
+        """Whether a pretrained network is to multiply in 16-bit integers."""
         return self.precision == "auto" and has_int16(self.device)
 
     def with_fast_maps(self, module: Any, precision: str) -> Any:
