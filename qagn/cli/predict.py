@@ -110,7 +110,8 @@ def run(options: argparse.Namespace, *, retrieving: bool = False) -> int:
     if not tally.records:
         terminal.note("no records: the input is empty")
     else:
-        speed = f"{summary['records_per_second']:,.0f} records/s on {summary['device']}"
+        rate = summary["records_per_second"]
+        speed = f"{rate:{',.0f' if rate >= 10 else '.2g'}} records/s on {summary['device']}"
         blanks = f" ({tally.bases['none']:,} with no answer)" if "none" in tally.bases else ""
         done = f"{tally.answered:,} {'searched' if retrieving else 'answered'}{blanks}"
         terminal.note(f"{done}, {tally.failed:,} failed{by_code(tally.errors)}; {speed}")

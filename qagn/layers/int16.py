@@ -38,7 +38,7 @@ class Int16Linear(nn.Module):
             self.weight, self.bias = linear.weight, linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        return self._product(x.flatten(0, -2)).contiguous().unflatten(0, x.shape[:-1])
+        return self._product(x.flatten(0, -2)).unflatten(0, x.shape[:-1])
 
 
 def quantise(module: nn.Module, *, keep_floats: bool = False) -> None:
@@ -53,7 +53,7 @@ class _Trained(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-        context.save_for_backward(x if weight.requires_grad else None, weight)
+        context.save_for_backward(x if context.needs_input_grad[1] else None, weight)
         return _product(weight, None)(x).detach()  # autograd forbids changing a view in place
 
     @staticmethod

@@ -51,7 +51,7 @@ class Product:
         arrays = sizes, strips, scales, self._strips, self._scales, self._bias, y.numpy()
         job = np.array([array.ctypes.data for array in arrays], np.uintp)
         on_each_core(_multiply.address, job.ctypes.data, alone=len(x) * self._strips.size < _LEAST_SHARED)
-        return y[: len(x), : self._width]
+        return y[: len(x), : self._width].contiguous()
 
 
 def _rounded(x: Tensor, rows: int) -> tuple[Array, Array]:
