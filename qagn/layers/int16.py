@@ -67,7 +67,8 @@ class _Trained(torch.autograd.Function):
 
 def _is_large(x: Tensor, weight: Tensor) -> bool:
     are_matrices = x.dim() == weight.dim() == 2 and x.dtype == weight.dtype == torch.float32
-    return are_matrices and min(*x.shape, *weight.shape) >= _LEAST_SIDE
+    are_dense = x.layout == weight.layout == torch.strided
+    return are_matrices and are_dense and min(*x.shape, *weight.shape) >= _LEAST_SIDE
 
 
 class _Int16Products(TorchFunctionMode):

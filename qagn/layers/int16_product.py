@@ -40,13 +40,13 @@ class Product:
         self._strips, self._scales = _rounded(weight, _COLUMNS)
         self._bias = np.zeros_like(self._scales)
         if bias is not None:
-            self._bias[: self._width] = bias.detach().numpy()
+            self._bias[: self._width] = bias.detach().float().numpy()
 
     def __call__(self, x: Tensor) -> Tensor:
         if x.shape[1:] != (self._depth,):  # the kernels check no bounds
             raise ValueError(f"expected [tokens, {self._depth}], not {list(x.shape)}")
         strips, scales = _rounded(x, _ROWS)
-        y = torch.empty([len(scales), len(self._scales)], dtype=torch.float32)
+        y = x.new_empty([len(scales), len(self._scales)], dtype=torch.float32)
         sizes = np.array([0, len(strips), len(self._strips), strips.shape[1]], np.int64)
         arrays = sizes, strips, scales, self._strips, self._scales, self._bias, y.numpy()
         job = np.array([array.ctypes.data for array in arrays], np.uintp)
@@ -58,7 +58,7 @@ def _rounded(x: Tensor, rows: int) -> tuple[Array, Array]:
     """Its strips, and the scale of each row. Zeros fill up the last strip."""
     count, x = -(-len(x) // rows), x.detach().float()
     # Torch aligns its memory to cache lines, as NumPy does not.
-    strips = torch.empty([count, -(-x.shape[1] // 2), rows], dtype=torch.int32).numpy()
+    strips = x.new_empty([count, -(-x.shape[1] // 2), rows], dtype=torch.int32).numpy()
     scales = np.zeros(count * rows, np.float32)
     if x.t().is_contiguous() and not x.is_contiguous():
         _round_columns(x.t().numpy(), strips, scales)
@@ -169,7 +169,7 @@ def _multiply(job: Any) -> None:
     _, strips, weight_strips, pairs = numba.carray(job[0], 4, np.int64)
     block = max(_BLOCK_BYTES // (4 * _ROWS * pairs), 1)
     while True:
-        number, weight_strip = divmod(_claim(job[0]), weight_strips)
+        number, weight_strip = divmod(_claim(job[0]), weight_strips)  # type: ignore[call-arg]
         if number * block >= strips:
             return
         for strip in range(number * block, min((number + 1) * block, strips)):

@@ -44,10 +44,12 @@ class Encoded(Exportable, Trainable):
         self._ready_encoder(runtime)
 
     def _ready_encoder(self, runtime: Runtime) -> None:
-        if self.contextual:
-            if runtime.takes_int16:
-                quantise(self.contextual.module, keep_floats=True)
-            runtime.with_fast_maps(self.contextual.module, self.precision)
+        if self.contextual is None:
+            return
+        if runtime.takes_int16:
+            quantise(self.contextual.module, keep_floats=True)
+        runtime.with_fast_maps(self.contextual.module, self.precision)
+        self.precision = "int16" if runtime.takes_int16 else self.precision
 
     def exported(self) -> tuple[nn.Module, str]:
         if self.contextual is None:
