@@ -52,6 +52,7 @@ def query_attention(predictors: dict[str, Predictor], store: Path, questions: li
             )
             panel.get_yticklabels()[0].set_fontweight("bold")
             panel.set_title(record.query[:55], parse_math=False, fontsize=10)
+            panel.locator_params(axis="x", nbins=5)
             panel.invert_yaxis()
     figure.axes[0].legend(frameon=False)
     figure.savefig(path, dpi=90)
