@@ -15,7 +15,7 @@ from qagn.graph.builder import Encoder
 from qagn.graph.columns import Array, offsets_of
 from qagn.layers.dense import accelerate, has_bfloat16
 from qagn.layers.devices import working_on
-from qagn.layers.int16 import has_int16, quantise
+from qagn.layers.int16 import quantise, takes_int16
 from qagn.layers.moving import move
 
 
@@ -73,7 +73,7 @@ def ready_encoder(name: str, device: torch.device, precision: str) -> Encoder:
     if name == StaticEncoder.name:
         return StaticEncoder(WordTable.load())
     encoder = load_contextual(name)
-    if precision == "auto" and has_int16(device):
+    if takes_int16(precision, device):
         quantise(encoder.module, keep_floats=True)
     narrow = precision == "bfloat16" or (precision == "auto" and has_bfloat16(device))
     accelerate(encoder.module, device, torch.bfloat16 if narrow else torch.float32)

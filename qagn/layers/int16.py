@@ -22,6 +22,11 @@ def has_int16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX") and can_share_cores()
 
 
+def takes_int16(precision: str, device: torch.device) -> bool:
+    """Whether a pretrained network is to multiply in them, given the precision that the user asked for."""
+    return precision == "auto" and has_int16(device)
+
+
 def _product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
     from qagn.layers.int16_product import Product  # numba takes most of a second to load
 

@@ -47,9 +47,10 @@ class Encoded(Exportable, Trainable):
         if self.contextual is None:
             return
         if runtime.takes_int16:
+            self.precision = "int16"
             quantise(self.contextual.module, keep_floats=True)
-        runtime.with_fast_maps(self.contextual.module, self.precision)
-        self.precision = "int16" if runtime.takes_int16 else self.precision
+        else:
+            runtime.with_fast_maps(self.contextual.module, self.precision)
 
     def exported(self) -> tuple[nn.Module, str]:
         if self.contextual is None:

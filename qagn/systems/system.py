@@ -17,7 +17,7 @@ from qagn.graph.batch import Batch
 from qagn.graph.columns import Columns
 from qagn.layers.dense import accelerate, has_bfloat16
 from qagn.layers.devices import CPU
-from qagn.layers.int16 import has_int16
+from qagn.layers.int16 import takes_int16
 from qagn.layers.moving import move
 from qagn.layers.scripting import script
 from qagn.records.record import Refusal
@@ -64,8 +64,7 @@ class Runtime:
 
     @property
     def takes_int16(self) -> bool:
-        """Whether a pretrained network is to multiply in 16-bit integers."""
-        return self.precision == "auto" and has_int16(self.device)
+        return takes_int16(self.precision, self.device)
 
     def with_fast_maps(self, module: Any, precision: str) -> Any:
         """The module on the device. An export's stays as it is."""
